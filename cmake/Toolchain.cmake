@@ -1,0 +1,40 @@
+# Settings that every target of the project shares.
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+# Designated initialisers leave out the members that have defaults.
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+if(GEMS_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# With base_dir, every checkout shares one cache.
+find_program(GEMS_CCACHE ccache)
+if(GEMS_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${GEMS_CCACHE})
+endif()
+
+# A part of libgems. Parts are object libraries, so that tests can reach what libgems hides.
+function(gems_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 part "" "" "SOURCES;USES")
+  add_library(${name} OBJECT ${part_SOURCES})
+  target_link_libraries(${name} PUBLIC gems_private ${part_USES})
+  # Object libraries do not pass their objects on to indirect users by themselves.
+  target_sources(${name} INTERFACE $<TARGET_OBJECTS:${name}>)
+  set_property(GLOBAL APPEND PROPERTY GEMS_PARTS ${name})
+endfunction()

@@ -1,0 +1,84 @@
+#include "runtime/core/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <chrono>
+
+#include "runtime/core/error.h"
+#include "runtime/core/text.h"
+
+namespace gems {
+namespace {
+
+[[noreturn]] void fail_io(std::string_view action, const std::filesystem::path& path, int error) {
+  fail(ErrorCode::io, "Cannot {} '{}': {}.", action, path.string(), system_message(error));
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+std::string read_file(const std::filesystem::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail_io("read", path, errno);
+  std::string bytes;
+  std::array<char, 16384> chunk;
+  while (true) {
+    const ssize_t count = read(file.get(), chunk.data(), chunk.size());
+    if (count == 0) return bytes;
+    if (count > 0) {
+      bytes.append(chunk.data(), count);
+    } else if (errno != EINTR) {
+      fail_io("read", path, errno);
+    }
+  }
+}
+
+bool write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(fd, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(count);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void replace_file(const std::filesystem::path& path,
+                  std::initializer_list<std::string_view> parts) {
+  // Containers that share a folder can share process ids too, so the name also holds the time.
+  static std::atomic<unsigned> serial;
+  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+  const auto draft = path.parent_path() / fmt::format(".gems-{}-{}-{:x}", getpid(), serial++, now);
+
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) fail_io("write", path, errno);
+  bool written = true;
+  for (const std::string_view part : parts) written = written && write_all(file.get(), part);
+  if (!written || rename(draft.c_str(), path.c_str()) != 0) {
+    const int error = errno;
+    unlink(draft.c_str());
+    fail_io("write", path, error);
+  }
+}
+
+Descriptor memory_file(std::string_view bytes) {
+  Descriptor file(memfd_create("gems", MFD_CLOEXEC));
+  if (!file || !write_all(file.get(), bytes)) {
+    fail(ErrorCode::io, "Cannot make a file in memory: {}.", system_message(errno));
+  }
+  return file;
+}
+
+std::string path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
+
+}  // namespace gems

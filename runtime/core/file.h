@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace gems {
+
+/// Owns a file descriptor. A negative one is none.
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_;
+};
+
+/// The whole of a file. Throws `io`.
+std::string read_file(const std::filesystem::path& path);
+
+/// Writes all of `bytes`. On failure returns false, with `errno` set.
+bool write_all(int fd, std::string_view bytes);
+
+/// Replaces a file with `parts`, in one step: a reader sees the old file or the new one, and a
+/// failure leaves the old one. Throws `io`.
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
+
+/// A file in memory that holds `bytes`. Throws `io`.
+Descriptor memory_file(std::string_view bytes);
+
+/// The name by which this process can open `file` again.
+std::string path_of(const Descriptor& file);
+
+}  // namespace gems

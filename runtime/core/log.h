@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "gems/log.h"
+
+namespace gems {
+
+/// Passes `message` to the sink if `GEMS_LOG` admits its level.
+void log(LogLevel level, std::string_view message);
+
+/// Logs a warning, unless one with this `topic` was logged before.
+void warn_once(const std::string& topic, std::string_view message);
+
+/// Makes `warn_once` start afresh.
+void forget_warnings();
+
+}  // namespace gems

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "gems/device.h"
+#include "gems/log.h"
+#include "gems/options.h"
+
+namespace gems {
+
+/// Every environment variable that Gems reads, checked; docs/environment.md has their meanings.
+/// Names are trimmed and in lower case, paths are absolute, and what is empty was not set.
+struct Settings {
+  std::string vendor;
+  std::string device;
+  std::vector<std::filesystem::path> vendor_path;
+  std::chrono::milliseconds probe_timeout{};
+  Capabilities enabled_types;
+  std::string cpu_arch;
+  std::filesystem::path cache_dir;
+  std::int64_t cache_max_bytes = 0;
+  bool cache_trust = false;
+  std::size_t max_loaded_kernels = 0;
+  bool jit = true;
+  std::filesystem::path compiler;
+  std::chrono::milliseconds compile_timeout{};
+  std::filesystem::path dump_dir;
+  LogLevel log_level = LogLevel::warn;
+  Options options;
+
+  bool operator==(const Settings&) const = default;
+};
+
+/// The settings in force, read at first use. The reference stays valid for good. Takes no lock
+/// after the first call. Throws `bad_setting`.
+const Settings& settings();
+
+/// Makes the next `settings()` read the environment again.
+void reset_settings();
+
+}  // namespace gems

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "gems/tensor.h"
+#include "runtime/core/error.h"
+
+namespace gems {
+
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+/// `dim` counted from the front. As in PyTorch, a 0-dim tensor takes 0 and -1.
+inline std::size_t wrap_dim(std::string_view operation, std::int64_t dim, const Tensor& tensor) {
+  const std::int64_t rank = std::max(tensor.rank(), 1);
+  if (dim < -rank || dim >= rank) {
+    fail(ErrorCode::invalid_argument, "[{}] {} has no dimension {}. Give one from {} to {}.",
+         operation, to_string(tensor), dim, -rank, rank - 1);
+  }
+  return static_cast<std::size_t>(dim < 0 ? dim + rank : dim);
+}
+
+/// The shape to which both broadcast.
+inline Dims broadcast_shapes(std::string_view operation, const Dims& a, const Dims& b) {
+  Dims shape = a.size() >= b.size() ? a : b;
+  const Dims& shorter = a.size() >= b.size() ? b : a;
+  for (std::size_t i = 0, j = shape.size() - shorter.size(); i < shorter.size(); ++i, ++j) {
+    if (shape[j] == 1) shape[j] = shorter[i];
+    if (shorter[i] != shape[j] && shorter[i] != 1) {
+      fail(ErrorCode::invalid_argument,
+           "[{}] The shapes {} and {} do not broadcast: the sizes {} and {} differ, and neither "
+           "is 1.",
+           operation, to_string(a), to_string(b), shape[j], shorter[i]);
+    }
+  }
+  return shape;
+}
+
+/// The offsets of a tensor's lowest and highest elements. The tensor must not be empty.
+struct Extent {
+  std::int64_t lowest = 0;
+  std::int64_t highest = 0;
+
+  explicit Extent(const Tensor& tensor) {
+    for (std::size_t dim = 0; dim < tensor.shape().size(); ++dim) {
+      const std::int64_t reach = (tensor.shape()[dim] - 1) * tensor.strides()[dim];
+      (reach < 0 ? lowest : highest) += reach;
+    }
+  }
+};
+
+}  // namespace gems

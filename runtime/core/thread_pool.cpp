@@ -1,0 +1,203 @@
+#include "runtime/core/thread_pool.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <exception>
+#include <memory>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "runtime/core/cpu_count.h"
+#include "runtime/core/fork.h"
+#include "runtime/core/settings.h"
+
+namespace gems {
+namespace {
+
+enum class State : std::uint32_t { idle, invited, working };
+
+/// A worker's state, which the worker and the caller wait on in turn.
+class Signal {
+ public:
+  /// Spins before it sleeps, also after each wake-up, since launches come in quick runs.
+  void wait_for(State wanted) {
+    while (!spin_for(wanted)) {
+      ++sleepers_;
+      if (const State seen = state_; seen != wanted) {
+        syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, seen, nullptr);
+      }
+      --sleepers_;
+    }
+  }
+
+  /// Changes the state if it is `from`, and says whether it was.
+  bool change(State from, State to) {
+    if (!state_.compare_exchange_strong(from, to)) return false;
+    if (sleepers_ > 0) syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, INT32_MAX);
+    return true;
+  }
+
+ private:
+  bool spin_for(State wanted) const {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+    for (unsigned spins = 1; state_.load(std::memory_order_acquire) != wanted; ++spins) {
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
+      if (spins % 32 == 0 && std::chrono::steady_clock::now() > deadline) return false;
+    }
+    return true;
+  }
+
+  std::atomic<State> state_ = State::idle;
+  std::atomic<std::uint32_t> sleepers_ = 0;
+};
+
+/// One thread's part in a loop. A thread gets the same share of each loop, which keeps its data in
+/// its own cache, and helps with the others' shares when it is done.
+struct Member {
+  alignas(64) Signal signal;
+  alignas(64) std::atomic<std::int64_t> next = 0;
+  std::int64_t end = 0;
+};
+
+/// Workers are detached and the pool is never destroyed, so nothing here can block `exit`.
+class Pool {
+ public:
+  Pool() { members_.push_back(std::make_unique<Member>()); }
+
+  /// A forked child has none of its parent's threads, so it gets a new pool.
+  static Pool& instance() {
+    static std::atomic<Pool*> current = nullptr;
+    Pool* pool = current.load(std::memory_order_acquire);
+    if (pool && pool->generation_ == fork_generation()) return *pool;
+    auto fresh = std::make_unique<Pool>();
+    return current.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
+  }
+
+  int usable() const { return usable_; }
+
+  void run(std::int64_t count, std::size_t threads, LoopBody body, const void* context) {
+    if (busy_.test_and_set(std::memory_order_acquire)) {
+      body(context, 0, count);
+      return;
+    }
+    team_ = hire(threads);
+    body_ = body;
+    context_ = context;
+    const auto team = static_cast<std::int64_t>(team_);
+    least_chunk_ = std::max<std::int64_t>(count / team / 16, 1);
+    for (std::int64_t i = 0, begin = 0; i < team; ++i) {
+      members_[i]->next.store(begin, std::memory_order_relaxed);
+      members_[i]->end = begin += count / team + (i < count % team ? 1 : 0);
+    }
+
+    for (std::size_t i = 1; i < team_; ++i) members_[i]->signal.change(State::idle, State::invited);
+    work(0);
+    // A worker that has not woken yet is not waited for: its share is done.
+    for (std::size_t i = 1; i < team_; ++i) {
+      Signal& signal = members_[i]->signal;
+      if (!signal.change(State::invited, State::idle)) signal.wait_for(State::idle);
+    }
+
+    const std::exception_ptr error = std::exchange(error_, nullptr);
+    failed_.clear(std::memory_order_relaxed);
+    busy_.clear(std::memory_order_release);
+    if (error) std::rethrow_exception(error);
+  }
+
+ private:
+  /// Starts workers until there are `threads` members or the system refuses. Returns how many of
+  /// them there are.
+  std::size_t hire(std::size_t threads) noexcept {
+    if (members_.size() >= threads) return threads;
+    sigset_t all;
+    sigset_t saved;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);  // The host's signals go to the host's threads.
+    try {
+      members_.reserve(threads);
+      while (members_.size() < threads) {
+        auto member = std::make_unique<Member>();
+        std::thread(&Pool::serve, this, &member->signal, members_.size()).detach();
+        members_.push_back(std::move(member));
+      }
+    } catch (const std::exception&) {
+      threads = members_.size();
+    }
+    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
+    return threads;
+  }
+
+  [[noreturn]] void serve(Signal* signal, std::size_t index) {
+    pthread_setname_np(pthread_self(), "gems-worker");
+    while (true) {
+      signal->wait_for(State::invited);
+      if (!signal->change(State::invited, State::working)) continue;
+      work(index);
+      signal->change(State::working, State::idle);
+    }
+  }
+
+  void work(std::size_t index) noexcept {
+    try {
+      for (std::size_t turn = 0; turn < team_; ++turn) drain(*members_[(index + turn) % team_]);
+    } catch (...) {
+      if (!failed_.test_and_set()) error_ = std::current_exception();
+    }
+  }
+
+  // Chunks shrink as the share runs out: few claims, and little left for one thread at the end.
+  void drain(Member& share) const {
+    std::int64_t begin = share.next.load(std::memory_order_relaxed);
+    while (begin < share.end) {
+      const std::int64_t chunk = std::max((share.end - begin) / 4, least_chunk_);
+      const std::int64_t end = std::min(begin + chunk, share.end);
+      if (!share.next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) continue;
+      body_(context_, begin, end);
+      begin = end;
+    }
+  }
+
+  const std::uint64_t generation_ = fork_generation();
+  const int usable_ = usable_cpus();
+  std::atomic_flag busy_;
+
+  // The caller that holds `busy_` writes these before it invites anyone. Member 0 is that caller.
+  std::vector<std::unique_ptr<Member>> members_;
+  std::size_t team_ = 0;
+  std::int64_t least_chunk_ = 1;
+  LoopBody body_ = nullptr;
+  const void* context_ = nullptr;
+
+  std::atomic_flag failed_;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+int thread_count() {
+  const int chosen = settings().options.threads;
+  return chosen > 0 ? chosen : Pool::instance().usable();
+}
+
+void parallel_for(std::int64_t count, std::int64_t max_threads, LoopBody body,
+                  const void* context) {
+  const auto threads = std::min<std::int64_t>({count, max_threads, thread_count()});
+  if (threads <= 1) {
+    body(context, 0, count);
+  } else {
+    Pool::instance().run(count, static_cast<std::size_t>(threads), body, context);
+  }
+}
+
+}  // namespace gems

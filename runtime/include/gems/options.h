@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gems/export.h"
+
+namespace gems {
+
+/// What happens when a call must take the `host` or `reference` route, and when the CPU must stand
+/// in for a detected vendor.
+enum class Fallback {
+  allow,
+  warn,  ///< Once per operator and reason.
+  error,
+};
+
+/// What a program can change while it runs. Each starts from its environment variable.
+struct Options {
+  /// Threads for one launch, the caller included. 0: what the affinity mask and the cgroup allow.
+  int threads = 0;
+  Fallback fallback = Fallback::warn;
+
+  bool operator==(const Options&) const = default;
+};
+
+/// The options in force. Throws `bad_setting` if any of Gems' variables has a bad value.
+GEMS_API Options options();
+
+/// Applies `options` to all later calls, on every thread. A bad value changes nothing.
+GEMS_API void configure(const Options& options);
+
+}  // namespace gems

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <type_traits>
+
+namespace gems {
+
+/// A vector of plain values that uses the heap only beyond `N` of them.
+template <class T, std::size_t N>
+class SmallVector {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  using value_type = T;
+  using iterator = T*;
+  using const_iterator = const T*;
+
+  // NOLINTNEXTLINE(modernize-use-equals-default): `SmallVector{}` would then clear the storage.
+  SmallVector() noexcept {}
+  SmallVector(std::size_t count, T value) { resize(count, value); }
+  SmallVector(std::initializer_list<T> values) { append({values.begin(), values.size()}); }
+  SmallVector(std::span<const T> values) { append(values); }
+  SmallVector(const SmallVector& other) { append(other); }
+  SmallVector(SmallVector&& other) noexcept { take(other); }
+  ~SmallVector() { release(); }
+
+  SmallVector& operator=(const SmallVector& other) {
+    if (this != &other) {
+      clear();
+      append(other);
+    }
+    return *this;
+  }
+  SmallVector& operator=(SmallVector&& other) noexcept {
+    if (this != &other) {
+      release();
+      take(other);
+    }
+    return *this;
+  }
+
+  std::size_t size() const noexcept { return size_; }
+  bool empty() const noexcept { return size_ == 0; }
+  T* data() noexcept { return data_; }
+  const T* data() const noexcept { return data_; }
+  T* begin() noexcept { return data_; }
+  const T* begin() const noexcept { return data_; }
+  T* end() noexcept { return data_ + size_; }
+  const T* end() const noexcept { return data_ + size_; }
+  T& operator[](std::size_t i) noexcept { return data_[i]; }
+  const T& operator[](std::size_t i) const noexcept { return data_[i]; }
+  T& back() noexcept { return data_[size_ - 1]; }
+  const T& back() const noexcept { return data_[size_ - 1]; }
+
+  void clear() noexcept { size_ = 0; }
+  void pop_back() noexcept { --size_; }
+  void push_back(T value) {
+    if (size_ == capacity_) grow();
+    data_[size_++] = value;
+  }
+  /// `values` must not point into this vector.
+  void append(std::span<const T> values) {
+    for (const T& value : values) push_back(value);
+  }
+  void resize(std::size_t count, T value = T()) {
+    while (size_ < count) push_back(value);
+    size_ = count;
+  }
+
+  friend bool operator==(const SmallVector& a, const SmallVector& b) noexcept {
+    if (a.size_ != b.size_) return false;
+    for (std::size_t i = 0; i < a.size_; ++i) {
+      if (a[i] != b[i]) return false;
+    }
+    return true;
+  }
+
+ private:
+  [[gnu::noinline]] void grow() {
+    T* larger = new T[2 * capacity_];
+    std::copy_n(data_, size_, larger);
+    if (data_ != local_) delete[] data_;
+    data_ = larger;
+    capacity_ *= 2;
+  }
+  void release() noexcept {
+    if (data_ != local_) delete[] data_;
+    data_ = local_;
+    size_ = 0;
+    capacity_ = N;
+  }
+  void take(SmallVector& other) noexcept {
+    if (other.data_ == other.local_) {
+      append(other);
+    } else {
+      data_ = other.data_;
+      size_ = other.size_;
+      capacity_ = other.capacity_;
+      other.data_ = other.local_;
+    }
+    other.release();
+  }
+
+  T local_[N];
+  T* data_ = local_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = N;
+};
+
+}  // namespace gems

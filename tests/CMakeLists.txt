@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+
+add_library(gems_test_support OBJECT support/sandbox.cpp)
+target_link_libraries(gems_test_support PUBLIC gems_private GTest::gmock)
+
+# `gems_tests` builds every test program.
+add_custom_target(gems_tests)
+
+# A GoogleTest program from all the sources in tests/unit/NAME, linked with the given parts.
+function(gems_unit_test name)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${name}/*.cpp)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE ${ARGN} gems_test_support GTest::gmock_main)
+  target_compile_options(${name}_test PRIVATE -O1)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_dependencies(gems_tests ${name}_test)
+endfunction()
+
+gems_unit_test(core gems_core)
