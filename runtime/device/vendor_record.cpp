@@ -1,0 +1,113 @@
+#include "runtime/device/vendor_record.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "runtime/core/error.h"
+#include "runtime/core/file.h"
+#include "runtime/core/log.h"
+#include "runtime/core/settings.h"
+#include "runtime/core/text.h"
+#include "runtime/device/once.h"
+#include "runtime/device/system.h"
+#include "runtime/device/vendor_toml.h"
+
+namespace gems {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct EmbeddedFile {
+  std::string_view name;
+  std::string_view text;
+};
+
+constexpr auto kBuiltIn = std::to_array<EmbeddedFile>({
+#include "builtin_vendors.inc"
+});
+
+/// The folder's own record or, if it has none, those of the folders in it, by name.
+std::vector<fs::path> record_files(const fs::path& folder) {
+  std::vector<fs::path> files = find_files(folder, "vendor.toml");
+  if (files.empty()) files = find_files(folder, "*/vendor.toml");
+  std::error_code error;
+  std::erase_if(files, [&](const fs::path& file) { return !fs::is_regular_file(file, error); });
+  if (files.empty()) {
+    const fs::directory_iterator listing(folder, error);
+    log(LogLevel::warn,
+        fmt::format("[vendors] GEMS_VENDOR_PATH names '{}', where no record was found{}. Name a "
+                    "folder that holds a vendor.toml, or folders that do.",
+                    folder.string(), error ? ": " + error.message() : ""));
+  }
+  return files;
+}
+
+std::vector<VendorRecord> outside_records(std::span<const fs::path> folders) {
+  std::vector<VendorRecord> records;
+  for (const fs::path& folder : folders) {
+    for (const fs::path& file : record_files(folder)) {
+      try {
+        VendorRecord record = parse_vendor_toml(read_file(file), file);
+        if (!find_vendor(records, record.name)) records.push_back(std::move(record));
+      } catch (const Error& error) {
+        log(LogLevel::warn, fmt::format("[vendors] {} The record is ignored.", error.what()));
+      }
+    }
+  }
+  return records;
+}
+
+/// Gives keys that differ only in letter case one spelling, the last, so that `==` compares them.
+void unify_dispatch_keys(std::span<VendorRecord> records) {
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const std::string key = normalized(records[i].dispatch_key);
+    for (const VendorRecord& later : records.subspan(i + 1)) {
+      if (normalized(later.dispatch_key) == key) records[i].dispatch_key = later.dispatch_key;
+    }
+  }
+}
+
+/// Equals keep their order. (With Clang, libstdc++ 12's `stable_sort` gives a deprecation warning.)
+std::vector<VendorRecord> by_priority(std::vector<VendorRecord> records) {
+  for (auto next = records.begin(); next != records.end(); ++next) {
+    const auto place = std::ranges::upper_bound(records.begin(), next, next->priority,
+                                                std::greater(), &VendorRecord::priority);
+    std::rotate(place, next, next + 1);
+  }
+  return records;
+}
+
+}  // namespace
+
+std::vector<VendorRecord> load_vendor_records(std::span<const fs::path> folders) {
+  std::vector<VendorRecord> records = outside_records(folders);
+  for (const EmbeddedFile& file : kBuiltIn) {
+    VendorRecord record = parse_vendor_toml(file.text, file.name);
+    if (!find_vendor(records, record.name)) records.push_back(std::move(record));
+  }
+  unify_dispatch_keys(records);
+  return by_priority(std::move(records));
+}
+
+const std::vector<VendorRecord>& vendor_records() {
+  static constinit Once<std::vector<VendorRecord>> records;
+  return records.get([] { return load_vendor_records(settings().vendor_path); });
+}
+
+const VendorRecord* find_vendor(std::string_view name) {
+  return find_vendor(vendor_records(), name);
+}
+
+const VendorRecord* find_vendor(std::span<const VendorRecord> records, std::string_view name) {
+  const auto found = std::ranges::find(records, normalized(name), &Vendor::name);
+  return found != records.end() ? &*found : nullptr;
+}
+
+bool fits_this_machine(const VendorRecord& record) { return fits_machine(record, this_machine()); }
+
+bool fits_machine(const VendorRecord& record, std::string_view machine) {
+  return record.machine.empty() || record.machine == machine;
+}
+
+}  // namespace gems
