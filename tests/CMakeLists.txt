@@ -19,3 +19,4 @@ function(gems_unit_test name)
 endfunction()
 
 gems_unit_test(core gems_core)
+gems_unit_test(files gems_files gems_core)
