@@ -22,6 +22,15 @@ if(GEMS_WERROR)
   add_compile_options(-Werror)
 endif()
 
+set(GEMS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(GEMS_SANITIZE)
+  add_compile_options(-fsanitize=${GEMS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+                      -O1 -g1)
+  # Instrumented code gives GCC false alarms.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  add_link_options(-fsanitize=${GEMS_SANITIZE})
+endif()
+
 # With base_dir, every checkout shares one cache.
 find_program(GEMS_CCACHE ccache)
 if(GEMS_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -38,3 +47,6 @@ function(gems_part name)
   target_sources(${name} INTERFACE $<TARGET_OBJECTS:${name}>)
   set_property(GLOBAL APPEND PROPERTY GEMS_PARTS ${name})
 endfunction()
+
+# Builds every generated header, so that a linter can read the sources without compiling them.
+add_custom_target(gems_generated)
