@@ -85,6 +85,7 @@ namespace {
 
 /// Keeps the tests apart from the user's settings and kernel cache.
 class CleanEnvironment : public testing::Environment {
+ public:
   void SetUp() override {
     std::vector<std::string> ours;
     for (char* const* entry = environ; *entry; ++entry) {
@@ -97,10 +98,10 @@ class CleanEnvironment : public testing::Environment {
   }
   void TearDown() override { cache_.reset(); }
 
+ private:
   std::optional<TempDir> cache_;
 };
 
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): how GoogleTest registers things.
 const auto* const environment = testing::AddGlobalTestEnvironment(new CleanEnvironment);
 
 }  // namespace

@@ -63,9 +63,9 @@ bool succeeds_in_child(const std::function<bool()>& body);
 
 /// Matches a function that throws an `Error` with this code, whose message holds `text`.
 inline auto Fails(ErrorCode code, const std::string& text) {
-  return testing::Throws<Error>(testing::AllOf(
-      testing::Property(&Error::code, code),
-      testing::Property(&Error::what, testing::HasSubstr(text))));
+  return testing::Throws<Error>(
+      testing::AllOf(testing::Property(&Error::code, code),
+                     testing::Property(&Error::what, testing::HasSubstr(text))));
 }
 
 }  // namespace gems::test
