@@ -1,0 +1,107 @@
+# The test suites. To add one, write a function suite_NAME and put NAME in one of these lists.
+# It runs in $root, ends at its first failing command, and calls `unavailable` to be skipped.
+
+usual_suites=(unit lit cli)
+slow_suites=(exhaustive sanitizers)
+
+suite_unit() {
+  build_tests build gems_command
+  run_ctest build
+}
+
+suite_lit() {
+  build_command
+  [[ -x $llvm/bin/lit && -x $llvm/bin/FileCheck ]] ||
+    unavailable "$llvm/bin lacks lit or FileCheck, which Debian has in llvm-22-tools."
+  "$llvm/bin/lit" --succinct --verbose tests/lit --param "compiler=$root/build/bin/gems-compiler" \
+    --param "llvm_bin=$llvm/bin" --param "output=$root/build/tests/lit"
+}
+
+suite_cli() {
+  need_venv
+  build_command
+  "$venv/bin/python" -m pytest tests/cli
+}
+
+suite_exhaustive() {
+  build_tests build gems_command
+  TEST_EXHAUSTIVE=1 build/tests/ops_test --gtest_brief=1
+}
+
+suite_sanitizers() {
+  build_command
+  build_tests build-asan GEMS_SANITIZE=address,undefined GEMS_BUILD_COMPILER=OFF \
+    "GEMS_TEST_COMPILER=$root/build/bin/gems-compiler"
+  run_ctest build-asan
+}
+
+# build_tests FOLDER [NAME=VALUE]... [TARGET]...
+build_tests() {
+  need_packages "${build_packages[@]}" libgtest-dev libgmock-dev
+  build "$@" GEMS_BUILD_TESTS=ON gems_tests
+}
+
+run_ctest() { ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(job_count)"; }
+
+# Sets $outcome to passed, failed or skipped, and adds a line to $summary.
+run_suite() {
+  local start=$SECONDS status
+  say "Suite $1"
+  : >"$skip_note"
+  # In a condition, `set -e` would be ignored throughout the suite.
+  set +e
+  (
+    set -e
+    "suite_$1"
+  )
+  status=$?
+  set -e
+  if ((status == 0)); then
+    outcome=passed
+  elif [[ -s $skip_note ]]; then
+    outcome=skipped
+  else
+    outcome=failed
+  fi
+  summarise "$1" "$outcome in $((SECONDS - start)) s" "$(<"$skip_note")"
+}
+
+summarise() { summary+=$(printf '\n  %-12s %s' "$1" "$2${3:+: $3}"); }
+
+# run_tests [SUITE | full]
+run_tests() {
+  local all=("${usual_suites[@]}" "${slow_suites[@]}") suites suite outcome summary='' progress=''
+  local -A count=([passed]=0 [failed]=0 [skipped]=0)
+  cd "$root"
+  if (($# == 0)); then
+    suites=("${usual_suites[@]}")
+  elif [[ $1 == full ]]; then
+    suites=("${all[@]}")
+    # The suites that have passed on this very tree, in a run that did not end well.
+    progress=build/passed-$(project_files . | xargs -d '\n' sha256sum | digest)
+  elif declare -F "suite_$1" >/dev/null; then
+    suites=("$1")
+  else
+    say "There is no suite '$1'. Give one of: ${all[*]} full."
+    exit 2
+  fi
+
+  skip_note=$(mktemp)
+  trap 'rm -f "$skip_note"' EXIT
+  trap 'exit 130' INT # Also where a test runner catches the signal and merely fails.
+  for suite in "${suites[@]}"; do
+    if [[ -n $progress ]] && grep -qsx "$suite" "$progress"; then
+      outcome=passed
+      summarise "$suite" "passed before"
+    else
+      run_suite "$suite"
+      [[ -z $progress || $outcome != passed ]] || echo "$suite" >>"$progress"
+    fi
+    count[$outcome]=$((count[$outcome] + 1))
+  done
+
+  say "${count[passed]} passed, ${count[failed]} failed, ${count[skipped]} skipped$summary"
+  ((count[failed] == 0 && count[passed] > 0)) || exit 1
+  [[ -z ${CI:-} ]] || ((count[skipped] == 0)) || die "With CI set, a skip is a failure."
+  [[ -z $progress ]] || rm -f build/passed-*
+}
