@@ -69,10 +69,12 @@ def read_commands(build: Path) -> dict[Path, Command]:
 
 def scan(database: Path, commands: dict[Path, Command], jobs: int) -> dict[Path, Unit]:
     """Finds each source's inputs. One that cannot be preprocessed is left out."""
-    arguments = [f"-compilation-database={database}", "-format=experimental-full", f"-j={jobs}"]
-    output = subprocess.run([SCAN_DEPS, *arguments], capture_output=True, check=False).stdout
+    options = [f"-compilation-database={database}", "-format=experimental-full", "-j", str(jobs)]
+    result = subprocess.run([SCAN_DEPS, *options], capture_output=True, text=True, check=False)
+    if not result.stdout:
+        sys.exit(f"{SCAN_DEPS} failed:\n{result.stderr}")
     units = {}
-    for scanned in json.loads(output or "{}").get("translation-units", []):
+    for scanned in json.loads(result.stdout)["translation-units"]:
         for job in scanned["commands"]:
             source = Path(job["input-file"])
             files = frozenset(map(Path, job["file-deps"]))
