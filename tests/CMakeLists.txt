@@ -20,3 +20,4 @@ endfunction()
 
 gems_unit_test(core gems_core)
 gems_unit_test(detector gems_detector)
+gems_unit_test(files gems_files gems_core)
