@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 namespace gems {
 namespace {
@@ -109,13 +110,20 @@ std::int64_t offset_of(const Tensor& tensor, const Dims& index) {
 
 void copy_elements(const Tensor& from, const Tensor& to) {
   const std::size_t size = size_of(to.dtype());
-  if (to.numel() > 0 && from.is_contiguous() && to.is_contiguous()) {
+  if (to.numel() == 0) return;
+  if (from.is_contiguous() && to.is_contiguous()) {
     std::memcpy(to.data(), from.data(), size * to.numel());
     return;
   }
-  for_each_index(to.shape(), [&](const Dims& index) {
-    std::memcpy(element_address(to, offset_of(to, index)),
-                element_address(from, offset_of(from, index)), size);
+  Dims rows = to.shape();
+  const std::int64_t length = std::exchange(rows.back(), 1);
+  for_each_index(rows, [&](const Dims& index) {
+    const std::int64_t source = offset_of(from, index);
+    const std::int64_t target = offset_of(to, index);
+    for (std::int64_t i = 0; i < length; ++i) {
+      std::memcpy(element_address(to, target + i * to.strides().back()),
+                  element_address(from, source + i * from.strides().back()), size);
+    }
   });
 }
 

@@ -58,7 +58,8 @@ void replace_file(const std::filesystem::path& path,
   // Containers that share a folder can share process ids too, so the name also holds the time.
   static std::atomic<unsigned> serial;
   const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-  const auto draft = path.parent_path() / fmt::format(".gems-{}-{}-{:x}", getpid(), serial++, now);
+  const auto draft =
+      path.parent_path() / fmt::format("{}{}-{}-{:x}", kDraftPrefix, getpid(), serial++, now);
 
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) fail_io("write", path, errno);

@@ -32,6 +32,9 @@ std::string read_file(const std::filesystem::path& path);
 /// Writes all of `bytes`. On failure returns false, with `errno` set.
 bool write_all(int fd, std::string_view bytes);
 
+/// How the names of the files start that `replace_file` has not finished.
+inline constexpr std::string_view kDraftPrefix = ".gems-";
+
 /// Replaces a file with `parts`, in one step: a reader sees the old file or the new one, and a
 /// failure leaves the old one. Throws `io`.
 void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -19,6 +18,7 @@
 #include "runtime/core/file.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/lifetime.h"
+#include "runtime/core/process.h"
 
 namespace gems {
 namespace {
@@ -29,39 +29,6 @@ using Ending = CommandResult::Ending;
 
 /// How long killed processes get to vanish. One that is stuck in a driver never does.
 constexpr auto kGrace = 250ms;
-
-/// Starts `command` as the leader of a new process group, writing to `output`. Returns an `errno`.
-int spawn(Command command, int output, pid_t& pid) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  // First, since `output` is 0 or 2 if the host has closed those.
-  posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  // A script must not find its interpreter or its modules in the host's working directory either.
-  posix_spawn_file_actions_addchdir_np(&files, "/");
-
-  // Signals that the host blocks or ignores would stay so in the child.
-  sigset_t all;
-  sigset_t none;
-  sigfillset(&all);
-  sigemptyset(&none);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-
-  std::vector<char*> argv;
-  for (std::string& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  const int error = posix_spawn(&pid, argv.front(), &files, &attributes, argv.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  return error;
-}
 
 /// The wait status of a process that someone else has reaped. Linux keeps it from release 6.15 on.
 std::optional<int> reaped_status(const Descriptor& pidfd) {
@@ -116,7 +83,7 @@ class Child {
     pipe_ = Descriptor(ends[0]);
     const Descriptor write_end(ends[1]);
     fcntl(pipe_.get(), F_SETFL, O_NONBLOCK);
-    if (const int error = spawn(command, write_end.get(), pid_)) return error;
+    if (const int error = spawn(command, {.output = write_end.get()}, pid_)) return error;
     pidfd_ = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
     return 0;
   }
