@@ -1,6 +1,7 @@
 # The libraries that libgems is built with. All are compiled in: none is needed at run time.
 
 find_package(Threads REQUIRED)
+find_package(CLI11 2 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_path(GEMS_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)

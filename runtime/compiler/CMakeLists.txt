@@ -1,0 +1,30 @@
+set(generated ${PROJECT_BINARY_DIR}/generated/tt)
+file(MAKE_DIRECTORY ${generated})
+set(tablegen_outputs)
+foreach(part IN ITEMS dialect:dialect enums:enum types:typedef ops:op)
+  string(REPLACE ":" ";" part ${part})
+  list(GET part 0 file)
+  list(GET part 1 generator)
+  foreach(half IN ITEMS "h;decls" "cpp;defs")
+    list(GET half 0 extension)
+    list(GET half 1 kind)
+    set(output ${generated}/tt_${file}.${extension}.inc)
+    add_custom_command(
+      OUTPUT ${output}
+      COMMAND ${GEMS_LLVM_ROOT}/bin/mlir-tblgen -gen-${generator}-${kind} --write-if-changed
+              -I ${GEMS_LLVM_ROOT}/include dialect/tt.td -o ${output}
+      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+      DEPENDS dialect/tt.td)
+    list(APPEND tablegen_outputs ${output})
+  endforeach()
+endforeach()
+add_custom_target(gems_tablegen DEPENDS ${tablegen_outputs})
+add_dependencies(gems_generated gems_tablegen)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(gems_compiler_parts OBJECT ${sources})
+add_dependencies(gems_compiler_parts gems_tablegen)
+target_include_directories(gems_compiler_parts SYSTEM PRIVATE ${generated})
+target_link_libraries(gems_compiler_parts PUBLIC gems_private gems_llvm)
+# These files mostly call into MLIR and LLVM, so more optimisation would only slow the build.
+target_compile_options(gems_compiler_parts PRIVATE -O1)

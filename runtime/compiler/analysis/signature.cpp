@@ -1,0 +1,62 @@
+#include "runtime/compiler/analysis/signature.h"
+
+#include <mlir/Interfaces/LoopLikeInterface.h>
+
+#include "runtime/compiler/analysis/view.h"
+#include "runtime/compiler/dialect/tt.h"
+
+namespace gems::compiler {
+
+using namespace mlir;
+
+namespace {
+
+DType dtype_of(Type type) {
+  if (type.isF16()) return DType::f16;
+  if (type.isBF16()) return DType::bf16;
+  if (type.isF32()) return DType::f32;
+  if (type.isF64()) return DType::f64;
+  if (type.isInteger(1)) return DType::boolean;
+  if (type.isInteger(8)) return DType::i8;
+  if (type.isInteger(16)) return DType::i16;
+  return type.isInteger(32) ? DType::i32 : DType::i64;  // A pointer in memory is an i64.
+}
+
+/// Only has to tell a launch that is worth waking threads for from one that is not.
+double cycles_in(Operation* op) {
+  constexpr double kLanesPerCycle = 16;
+  constexpr double kAssumedTurns = 8;
+  double work = 0;
+  if (auto dot = dyn_cast<tt::DotOp>(op)) {
+    work = static_cast<double>(tt::lanes_in(dot) * tt::shape_of(dot.getA())[1]) / 2;
+  } else if (isa<tt::LoadOp, tt::StoreOp, tt::ReduceOp, tt::ScanOp>(op)) {
+    work = static_cast<double>(tt::lanes_in(op->getOperand(0)));
+  } else if (isa<tt::AtomicRMWOp, tt::AtomicCASOp>(op)) {
+    work = static_cast<double>(tt::lanes_in(op->getOperand(0))) * 10 * kLanesPerCycle;
+  } else if (is_lanewise(op)) {
+    work = static_cast<double>(tt::lanes_in(op->getResult(0)) * cost_of(op)) / 2;
+  }
+  double cycles = work / kLanesPerCycle;
+  for (Region& region : op->getRegions()) {
+    for (Operation& inner : region.getOps()) cycles += cycles_in(&inner);
+  }
+  return isa<LoopLikeOpInterface>(op) ? (cycles + 10) * kAssumedTurns : cycles;
+}
+
+}  // namespace
+
+KernelBinary describe_kernel(ModuleOp module) {
+  auto kernel = *module.getOps<tt::FuncOp>().begin();
+  KernelBinary binary{.name = kernel.getName().str(),
+                      .cost = static_cast<std::int64_t>(std::min(20 + cycles_in(kernel), 1e9))};
+  for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes())) {
+    const auto promise = kernel.getArgAttrOfType<IntegerAttr>(index, "tt.divisibility");
+    const auto divisor = promise ? promise.getValue().trySExtValue().value_or(1) : 1;
+    binary.parameters.push_back({.type = dtype_of(tt::pointee_of(type)),
+                                 .is_pointer = isa<tt::PointerType>(type),
+                                 .divisibility = std::max<std::int64_t>(divisor, 1)});
+  }
+  return binary;
+}
+
+}  // namespace gems::compiler

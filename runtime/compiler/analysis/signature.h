@@ -1,0 +1,12 @@
+#pragma once
+
+#include <mlir/IR/BuiltinOps.h>
+
+#include "runtime/kernel/protocol.h"
+
+namespace gems::compiler {
+
+/// The name, parameters and cost of the kernel in a checked module.
+KernelBinary describe_kernel(mlir::ModuleOp module);
+
+}  // namespace gems::compiler

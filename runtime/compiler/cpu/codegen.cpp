@@ -1,0 +1,92 @@
+#include "runtime/compiler/cpu/codegen.h"
+
+#include <llvm-c/Target.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "runtime/core/error.h"
+
+namespace gems::compiler {
+namespace {
+
+std::string emit(llvm::TargetMachine& target, llvm::Module& module, llvm::CodeGenFileType type) {
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream out(bytes);
+  llvm::legacy::PassManager passes;
+  if (target.addPassesToEmitFile(passes, out, nullptr, type)) {
+    fail(ErrorCode::internal, "LLVM cannot write code for {}.", target.getTargetCPU().str());
+  }
+  passes.run(module);
+  return std::string(bytes);
+}
+
+}  // namespace
+
+Codegen::Codegen(const Machine& machine) {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+  const llvm::Triple triple{llvm::StringRef(kCpuTriple)};
+  std::string error;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (!target) fail(ErrorCode::internal, "LLVM has no x86 back end: {}", error);
+  target_.reset(target->createTargetMachine(triple, machine.name, "", {}, llvm::Reloc::PIC_));
+}
+
+Codegen::~Codegen() = default;
+
+// The loops come vectorised and unrolled, so most of LLVM's usual pipeline would only take time.
+void Codegen::optimize(llvm::Module& module) const {
+  module.setTargetTriple(target_->getTargetTriple());
+  module.setDataLayout(target_->createDataLayout());
+  for (llvm::Function& function : module) {
+    function.setDoesNotThrow();
+    function.setUWTableKind(llvm::UWTableKind::Async);  // For debuggers and profilers.
+    function.addFnAttr("prefer-vector-width", "512");
+    if (function.getName().starts_with("Sleef_")) {
+      function.setDoesNotAccessMemory();
+      function.setWillReturn();
+    }
+  }
+
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager call_graphs;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(target_.get());
+  builder.registerModuleAnalyses(modules);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, call_graphs, modules);
+
+  llvm::LoopPassManager per_loop;
+  per_loop.addPass(llvm::LoopRotatePass());
+  per_loop.addPass(llvm::LICMPass(llvm::LICMOptions()));
+  llvm::FunctionPassManager passes;
+  passes.addPass(llvm::EarlyCSEPass());
+  passes.addPass(llvm::SimplifyCFGPass());
+  passes.addPass(llvm::InstCombinePass());
+  passes.addPass(llvm::createFunctionToLoopPassAdaptor(std::move(per_loop), /*UseMemorySSA=*/true));
+  passes.addPass(llvm::SimplifyCFGPass());
+  llvm::createModuleToFunctionPassAdaptor(std::move(passes)).run(module, modules);
+}
+
+std::string Codegen::object(llvm::Module& module) const {
+  return emit(*target_, module, llvm::CodeGenFileType::ObjectFile);
+}
+
+std::string Codegen::assembly(const llvm::Module& module) const {
+  return emit(*target_, *llvm::CloneModule(module), llvm::CodeGenFileType::AssemblyFile);
+}
+
+}  // namespace gems::compiler

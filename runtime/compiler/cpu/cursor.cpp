@@ -1,0 +1,153 @@
+#include "runtime/compiler/cpu/cursor.h"
+
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/IR/Matchers.h>
+
+#include "runtime/compiler/cpu/elementwise.h"
+
+namespace gems::compiler {
+
+using namespace mlir;
+
+SmallVector<View> conjuncts_of(const Program& program, const View& mask) {
+  const auto joins = [&](const View& view) {
+    Operation* op = view.value.getDefiningOp();
+    return !program.holds(view.value) && op && (is_view(op) || isa<arith::AndIOp>(op));
+  };
+  SmallVector<View> parts;
+  program.walk(
+      mask,
+      [&](const View& view) {
+        if (!joins(view)) parts.push_back(view);
+      },
+      [&](const View& view) { return !joins(view); });
+  return parts;
+}
+
+Cursor::Cursor(Program& program, Values position, int width, const Context& context)
+    : program_(program), position_(std::move(position)), width_(width), context_(context) {}
+
+Value Cursor::known(const View& view) const {
+  if (const auto found = values_.find(view); found != values_.end()) return found->second;
+  return context_.outer ? context_.outer->known(view) : Value();
+}
+
+Value Cursor::at(const View& view) {
+  if (const Value value = known(view)) return value;
+  const Value value = evaluate(view);
+  values_.emplace(view, value);
+  return value;
+}
+
+Cursor& Cursor::first_lane() {
+  if (width_ == 1) return *this;
+  if (!first_lane_) first_lane_ = std::make_unique<Cursor>(program_, position_, 1, context_);
+  return *first_lane_;
+}
+
+Value Cursor::first(const View& view) { return first_lane().at(view); }
+
+Value Cursor::mask(const View& view) {
+  if (const Value whole = known(view); whole && matchPattern(whole, m_Zero())) return whole;
+  Emitter& emit = program_.emit;
+  Value all;
+  for (const View& part : conjuncts_of(program_, view)) {
+    const Value condition = at(part);
+    if (matchPattern(condition, m_One())) continue;
+    if (all) {
+      const int width = std::max(width_of(all), width_of(condition));
+      all = emit.widen(all, width);
+      all = emit.bit_and(all, emit.widen(condition, width));
+    } else {
+      all = condition;
+    }
+  }
+  return all;
+}
+
+void Cursor::assume(const View& condition, bool holds) {
+  values_[condition] = program_.emit.integer(program_.emit.getI1Type(), holds ? 1 : 0);
+}
+
+void Cursor::assume_in_run(const View& division, Value first) {
+  in_run_ = true;
+  first_lane().values_[division] = first;
+  const bool counts = lanes_of(division) == Lanes::affine;
+  values_[division] = counts ? program_.emit.count_from(first, width_) : first;
+}
+
+Lanes Cursor::lanes_of(const View& view) {
+  return width_ == 1 ? Lanes::uniform : program_.lanes.along(view, context_.axis, in_run_);
+}
+
+Value Cursor::evaluate(const View& view) {
+  if (const Value scalar = program_.scalars.lookup(view.value)) return scalar;
+  if (context_.staged) {
+    if (const auto copy = context_.staged->find(view); copy != context_.staged->end()) {
+      return read(copy->second, llvm::to_vector(llvm::seq<std::int8_t>(position_.size())));
+    }
+  }
+  if (const auto kept = program_.buffers.find(view.value); kept != program_.buffers.end()) {
+    return read(kept->second, view.loops);
+  }
+
+  Emitter& emit = program_.emit;
+  Operation* op = view.value.getDefiningOp();
+  if (is_view(op)) return at(view.operand(op->getOperand(0)));
+  if (auto load_op = dyn_cast<tt::LoadOp>(op)) return load(view, load_op);
+  if (auto range = dyn_cast<tt::MakeRangeOp>(op)) {
+    const std::int8_t loop = view.loops[0];
+    const Value index = loop == View::kFixed ? emit.index(0) : position_[loop];
+    const Value first = emit.add(emit.resize(index, emit.getI32Type()), range.getStart());
+    return emit.count_from(first, loop == context_.axis ? width_ : 1);
+  }
+  return apply(emit, cast<OpResult>(view.value),
+               llvm::map_to_vector(op->getOperands(),
+                                   [&](Value operand) { return at(view.operand(operand)); }));
+}
+
+Value Cursor::read(const Buffer& buffer, ArrayRef<std::int8_t> loops) {
+  Emitter& emit = program_.emit;
+  int width = 1;
+  Values index;
+  for (auto [loop, stride] : llvm::zip(loops, buffer.strides)) {
+    index.push_back(loop == View::kFixed ? Value() : position_[loop]);
+    if (loop != context_.axis) continue;
+    width = width_;
+    if (stride != 1) index.back() = emit.count_from(index.back(), width_);
+  }
+  return emit.load(buffer.address(emit, index), buffer.element, width);
+}
+
+Value Cursor::load(const View& view, tt::LoadOp op) {
+  Emitter& emit = program_.emit;
+  const Type element = emit.lowered(op.getType());
+  const Value admitted = op.getMask() ? mask(view.operand(op.getMask())) : Value();
+  Value other;
+  if (admitted) other = op.getOther() ? at(view.operand(op.getOther())) : emit.zero(element);
+  if (admitted && matchPattern(admitted, m_Zero())) return other;
+
+  // LLVM must not merge or hoist a volatile load either; a fence holds for masked ones too.
+  if (op.getIsVolatile()) {
+    LLVM::FenceOp::create(emit, LLVM::AtomicOrdering::seq_cst, "singlethread");
+  }
+  const View pointer = view.operand(op.getPointer());
+  switch (lanes_of(pointer)) {
+    case Lanes::affine: return emit.load(first(pointer), element, width_, admitted, other);
+    case Lanes::varying: return emit.load(lanes(pointer), element, width_, admitted, other);
+    case Lanes::uniform: break;
+  }
+  const Value address = first(pointer);
+  if (!admitted) return emit.load(address, element, 1);
+  return emit.select(admitted, emit.load(address, element, 1, emit.any(admitted)), other);
+}
+
+void Cursor::store(tt::StoreOp op) {
+  const Value admitted = op.getMask() ? mask(View::of(op.getMask())) : Value();
+  if (admitted && matchPattern(admitted, m_Zero())) return;
+  const View pointer = View::of(op.getPointer());
+  const Value address = lanes_of(pointer) == Lanes::affine ? first(pointer) : lanes(pointer);
+  program_.emit.store(address, lanes(View::of(op.getValue())), admitted);
+}
+
+}  // namespace gems::compiler

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "runtime/compiler/cpu/program.h"
+#include "runtime/compiler/dialect/tt.h"
+
+namespace gems::compiler {
+
+/// Evaluates tiles at one place in a loop nest: `width` lanes along loop `axis`, from `position`.
+/// It remembers what it has emitted, so the insertion point may only move on, and inward.
+class Cursor {
+ public:
+  struct Context {
+    int axis = 0;
+    const std::map<View, Buffer>* staged = nullptr;  ///< Copies to read instead, in nest order.
+    const Cursor* outer = nullptr;  ///< Holds the values that are uniform in this row.
+  };
+
+  Cursor(Program& program, Values position, int width, const Context& context);
+  /// For scalars.
+  explicit Cursor(Program& program) : Cursor(program, {}, 1, {}) {}
+
+  const Values& position() const { return position_; }
+  int width() const { return width_; }
+
+  /// A scalar if all lanes are known to be equal, else a vector.
+  mlir::Value at(const View& view);
+  /// Always `width` lanes.
+  mlir::Value lanes(const View& view) { return program_.emit.widen(at(view), width_); }
+  /// The first lane, as a scalar.
+  mlir::Value first(const View& view);
+  /// The mask of a load or store. Null if there is none, or it is known to admit every lane.
+  mlir::Value mask(const View& view);
+
+  void assume(const View& condition, bool holds);
+  /// Promises that the lanes lie in one run of this division, whose first lane is `first`.
+  void assume_in_run(const View& division, mlir::Value first);
+
+  void store(tt::StoreOp op);
+
+ private:
+  mlir::Value known(const View& view) const;
+  mlir::Value evaluate(const View& view);
+  mlir::Value read(const Buffer& buffer, llvm::ArrayRef<std::int8_t> loops);
+  mlir::Value load(const View& view, tt::LoadOp op);
+  Lanes lanes_of(const View& view);
+  Cursor& first_lane();
+
+  Program& program_;
+  Values position_;
+  int width_;
+  Context context_;
+  bool in_run_ = false;
+  std::map<View, mlir::Value> values_;
+  std::unique_ptr<Cursor> first_lane_;
+};
+
+/// The parts of a mask that are joined by `and`.
+llvm::SmallVector<View> conjuncts_of(const Program& program, const View& mask);
+
+}  // namespace gems::compiler

@@ -1,0 +1,111 @@
+#include "runtime/compiler/cpu/sweep.h"
+#include "runtime/compiler/cpu/tile_ops.h"
+
+namespace gems::compiler {
+
+using namespace mlir;
+
+namespace {
+
+/// The block of the result that stays in registers while the depth is summed.
+struct RegisterBlock {
+  int width;    ///< Lanes in a vector.
+  int vectors;  ///< Vectors in a row.
+  int rows;
+
+  RegisterBlock(const Machine& machine, Type element, std::int64_t m, std::int64_t n) {
+    const std::int64_t lanes = machine.lanes / (bytes_of(element) == 8 ? 2 : 1);
+    width = static_cast<int>(std::min(lanes, n));
+    vectors = static_cast<int>(std::min<std::int64_t>(machine.registers / 8, n / width));
+    // Beside the sums go one row of `b`, an element of `a`, and a product where nothing fuses.
+    const int fitting = (machine.registers - vectors - 2) / vectors;
+    rows = static_cast<int>(std::min<std::int64_t>({fitting, m, 12}));
+  }
+
+  std::int64_t columns() const { return std::int64_t{width} * vectors; }
+};
+
+struct Product {
+  Emitter& emit;
+  RegisterBlock block;
+  std::int64_t depth;
+  Buffer a;
+  Buffer b;
+  Buffer c;
+  Buffer result;
+
+  /// The micro-kernel: `rows` rows of the result, by one panel of `b`.
+  void multiply(Value row, int rows, Value column) const {
+    const auto cell = [&](const Buffer& buffer, Value corner, int index) {
+      const std::int64_t lane = std::int64_t{index % block.vectors} * block.width;
+      return emit.offset(corner, buffer.element, index / block.vectors * buffer.strides[0] + lane);
+    };
+    const Value initial = c.address(emit, {row, column});
+    Values sums = llvm::map_to_vector(llvm::seq(rows * block.vectors), [&](int index) {
+      return emit.resize(emit.load(cell(c, initial, index), c.element, block.width), a.element);
+    });
+
+    const Value begin = emit.index(0);
+    sums = emit.loop(begin, emit.index(depth), 1, sums, [&](Value k, Values next) {
+      const Value lefts = a.address(emit, {row, k});
+      const Value rights = b.address(emit, {k, column});
+      const Values right = llvm::map_to_vector(llvm::seq(block.vectors), [&](int index) {
+        return emit.load(cell(b, rights, index), b.element, block.width);
+      });
+      for (int i = 0; i < rows; ++i) {
+        const Value element = emit.load(cell(a, lefts, i * block.vectors), a.element, 1);
+        const Value left = emit.widen(element, block.width);
+        for (int j = 0; j < block.vectors; ++j) {
+          Value& sum = next[i * block.vectors + j];
+          sum = emit.multiply_add(left, right[j], sum);
+        }
+      }
+      return next;
+    });
+
+    const Value final = result.address(emit, {row, column});
+    for (auto [index, sum] : llvm::enumerate(sums)) {
+      const Value rounded = emit.resize(sum, result.element);
+      emit.store(cell(result, final, static_cast<int>(index)), rounded);
+    }
+  }
+};
+
+}  // namespace
+
+void emit_dot(Program& program, tt::DotOp op) {
+  Emitter& emit = program.emit;
+  const std::int64_t m = op.getType().getDimSize(0);
+  const std::int64_t n = op.getType().getDimSize(1);
+  const std::int64_t depth = op.getA().getType().getDimSize(1);
+  Type sum = op.getType().getElementType();
+  if (bytes_of(sum) < 4) sum = sum.isInteger() ? Type(emit.getI32Type()) : emit.getF32Type();
+  const RegisterBlock block(program.machine, sum, m, n);
+
+  // Loading an operand is its packing: `a` by rows, and `b` in panels as wide as the block.
+  Buffer a = program.buffers.lookup(op.getA());
+  if (a.element != sum) {
+    a = program.allocate({m, depth}, sum);
+    emit_fill(program, op.getA(), a);
+  }
+  Buffer b = program.allocate({depth, n}, sum);
+  b.strides[0] = b.panel = block.columns();
+  b.panel_stride = depth * b.panel;
+  emit_fill(program, op.getB(), b);
+
+  const Buffer result = program.memory_for(op);
+  const Buffer c = program.buffers.lookup_or(op.getC(), result);
+  if (!program.buffers.contains(op.getC())) emit_fill(program, op.getC(), c);
+
+  // A panel stays in the first-level cache while all rows pass by it.
+  const Product product{emit, block, depth, a, b, c, result};
+  const auto leftover = static_cast<int>(m % block.rows);
+  emit.loop(n, block.columns(), [&](Value column) {
+    emit.loop(m - leftover, block.rows,
+              [&](Value row) { product.multiply(row, block.rows, column); });
+    if (leftover > 0) product.multiply(emit.index(m - leftover), leftover, column);
+  });
+  program.buffers[op] = result;
+}
+
+}  // namespace gems::compiler

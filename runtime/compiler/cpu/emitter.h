@@ -1,0 +1,91 @@
+#pragma once
+
+#include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/IR/Builders.h>
+
+#include <cstdint>
+
+namespace gems::compiler {
+
+using Values = llvm::SmallVector<mlir::Value>;
+
+/// 1 for a scalar.
+int width_of(mlir::Value value);
+
+std::int64_t bytes_of(mlir::Type element);
+
+/// Writes the code that tiles are lowered to. Wherever a function takes several values, a scalar
+/// may stand for a vector with that value in every lane. Positions and counts are i64.
+class Emitter : public mlir::ImplicitLocOpBuilder {
+ public:
+  using Value = mlir::Value;
+  using Type = mlir::Type;
+  using Predicate = mlir::arith::CmpIPredicate;
+
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+
+  /// A scalar's type, or a tile's element type, with `tt` pointers as LLVM's.
+  Type lowered(Type type);
+  Type pointer_type();
+  static Type vector_of(Type element, int width);
+
+  // Arithmetic.
+  template <class Op, class... Args>
+  Value op(Args&&... args) {
+    return createOrFold<Op>(std::forward<Args>(args)...);
+  }
+  Value index(std::int64_t value) { return integer(getI64Type(), value); }
+  Value integer(Type type, std::int64_t value);
+  Value real(Type type, double value);
+  Value zero(Type element);
+  Value add(Value a, Value b) { return op<mlir::arith::AddIOp>(a, b); }
+  Value add(Value a, std::int64_t b) { return add(a, integer(a.getType(), b)); }
+  Value sub(Value a, Value b) { return op<mlir::arith::SubIOp>(a, b); }
+  Value mul(Value a, std::int64_t b) { return op<mlir::arith::MulIOp>(a, integer(a.getType(), b)); }
+  Value min(Value a, Value b) { return op<mlir::arith::MinSIOp>(a, b); }
+  Value max(Value a, Value b) { return op<mlir::arith::MaxSIOp>(a, b); }
+  Value bit_and(Value a, Value b) { return op<mlir::arith::AndIOp>(a, b); }
+  Value bit_and(Value a, std::int64_t b) { return bit_and(a, integer(a.getType(), b)); }
+  Value bit_or(Value a, Value b) { return op<mlir::arith::OrIOp>(a, b); }
+  Value compare(Predicate how, Value a, Value b) { return op<mlir::arith::CmpIOp>(how, a, b); }
+  Value compare(Predicate how, Value a, std::int64_t b) {
+    return compare(how, a, integer(a.getType(), b));
+  }
+  Value select(Value condition, Value yes, Value no);
+  /// `a * b + c`, fused where the machine can.
+  Value multiply_add(Value a, Value b, Value c);
+  /// Between integers, with sign, or between reals.
+  Value resize(Value value, Type element);
+  Value bitcast(Value value, Type element);
+
+  // Vectors.
+  Value widen(Value value, int width);
+  /// `first`, `first + 1`, and so on.
+  Value count_from(Value first, int width);
+  /// Lane `i` is lane `pick(i)` of `a` and `b` side by side. One lane gives a scalar.
+  Value shuffle(Value a, Value b, int width, llvm::function_ref<int(int)> pick);
+  Value any(Value mask);
+
+  // Memory. A vector of addresses gathers or scatters, and a null mask admits every lane.
+  Value offset(Value address, Type element, Value count);
+  Value offset(Value address, Type element, std::int64_t count);
+  Value load(Value address, Type element, int width, Value mask = {}, Value other = {});
+  void store(Value address, Value value, Value mask = {});
+  void prefetch(Value address, bool for_writing);
+
+  // Control flow.
+  using LoopBody = llvm::function_ref<Values(Value position, const Values& carried)>;
+  Values loop(Value begin, Value end, std::int64_t step, const Values& initial, LoopBody body);
+  void loop(std::int64_t count, std::int64_t step, llvm::function_ref<void(Value)> body);
+  /// Calls `body` once, inside a loop for each dimension, with that dimension's step.
+  void nest(llvm::ArrayRef<std::int64_t> shape, llvm::ArrayRef<std::int64_t> steps,
+            llvm::function_ref<void(const Values&)> body);
+  Values loop_while(const Values& initial, llvm::function_ref<Value(const Values&)> condition,
+                    llvm::function_ref<Values(const Values&)> body);
+  Values branch(Value condition, mlir::TypeRange results, llvm::function_ref<Values()> then,
+                llvm::function_ref<Values()> otherwise);
+  /// Runs `then` where `condition` holds, or always if it is null.
+  void when(Value condition, llvm::function_ref<void()> then);
+};
+
+}  // namespace gems::compiler

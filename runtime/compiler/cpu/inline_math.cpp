@@ -1,0 +1,165 @@
+// The coefficients are minimax fits of the relative error on the stated ranges, lowest power first.
+
+#include "runtime/compiler/cpu/inline_math.h"
+
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Dialect/Math/IR/Math.h>
+#include <mlir/IR/TypeUtilities.h>
+
+#include <limits>
+#include <numbers>
+
+namespace gems::compiler {
+
+using namespace mlir;
+using Predicate = arith::CmpFPredicate;
+
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// The high part has so few bits that its product with any exponent is exact.
+constexpr double kLn2High = 0.693359375;
+constexpr double kLn2Low = std::numbers::ln2 - kLn2High;
+// Adding this rounds to an integer.
+constexpr double kRounder = 0x1.8p23;
+
+class Functions {
+ public:
+  Functions(Emitter& emit, const Machine& machine, Type type)
+      : emit_(emit), machine_(machine), type_(type) {}
+
+  Value exp(Value x) {
+    x = at_most(at_least(x, -105), 89);
+    const Value n = add(fma(x, number(std::numbers::log2e), number(kRounder)), number(-kRounder));
+    const Value r = fma(n, number(-kLn2Low), fma(n, number(-kLn2High), x));
+    return scale(exp_near_zero(r), n);
+  }
+
+  Value exp2(Value x) {
+    x = at_most(at_least(x, -152), 129);
+    const Value n = add(add(x, number(kRounder)), number(-kRounder));
+    return scale(exp_near_zero(mul(sub(x, n), number(std::numbers::ln2))), n);
+  }
+
+  Value log(Value x) {
+    // x = 2^n * (1 + f), with 1 + f between the square roots of 1/2 and of 2.
+    const Value tiny = is(x, Predicate::OLT, 0x1p-126);
+    const Value bits = to_bits(emit_.select(tiny, mul(x, number(0x1p23)), x));
+    const Value exponent = emit_.bit_and(emit_.add(bits, -0x3f3504f3), -0x800000);
+    const Value f = add(from_bits(emit_.sub(bits, exponent)), number(-1));
+    const Value whole = emit_.op<arith::SIToFPOp>(type_, exponent);
+    const Value n = fma(whole, number(0x1p-23), emit_.select(tiny, number(-23), number(0)));
+
+    const Value series =
+        polynomial(f, {-0.499999881, 0.333333254, -0.250015825, 0.200019747, -0.166090816,
+                       0.141818136, -0.132429853, 0.129044935, -0.0762185603});
+    const Value small = fma(mul(f, f), series, mul(n, number(kLn2Low)));
+    Value result = fma(n, number(kLn2High), add(f, small));
+    result = emit_.select(is(x, Predicate::OEQ, kInfinity), x, result);
+    result = emit_.select(is(x, Predicate::OEQ, 0), number(-kInfinity), result);
+    return emit_.select(is(x, Predicate::ULT, 0), number(std::nan("")), result);
+  }
+
+  Value tanh(Value x) {
+    const Value size = emit_.op<math::AbsFOp>(x);
+    const Value square = mul(x, x);
+    const Value series =
+        polynomial(square, {-0.333332807, 0.133314416, -0.0537397154, 0.020639088, -0.00570498733});
+    const Value near = fma(mul(size, square), series, size);
+    const Value far = sub(number(1), div(number(2), add(exp(add(size, size)), number(1))));
+    const Value result = emit_.select(is(size, Predicate::OLT, 0.625), near, far);
+    return emit_.op<math::CopySignOp>(result, x);
+  }
+
+  Value erf(Value x) {
+    const Value size = emit_.op<math::AbsFOp>(x);
+    const Value square = mul(x, x);
+    const Value above = polynomial(square, {1.12837911, 0.190405294, 0.0527485572, 0.00376556511,
+                                            0.000284881302, 2.05009223e-06});
+    const Value below = polynomial(
+        square, {1, 0.502075016, 0.114108622, 0.0149691114, 0.00116252247, 3.80916936e-05});
+    const Value ratio = at_most(div(mul(size, above), below), 1);
+    // From here on, erf rounds to 1.
+    const Value result = emit_.select(is(size, Predicate::OGE, 3.92), number(1), ratio);
+    return emit_.op<math::CopySignOp>(result, x);
+  }
+
+ private:
+  /// For |r| up to ln(2) / 2.
+  Value exp_near_zero(Value r) {
+    return polynomial(r, {1, 0.999999702, 0.499991477, 0.166676372, 0.0418980978, 0.00829028338});
+  }
+
+  /// `x * 2^n` for a whole number `n`, with gradual underflow.
+  Value scale(Value x, Value n) {
+    if (machine_.has_avx512()) return scale_avx512(x, n);
+    // In two steps, since 2^n itself may be out of range.
+    const Value both = emit_.sub(to_bits(add(n, number(kRounder))), to_bits(number(kRounder)));
+    const Value half = emit_.op<arith::ShRSIOp>(both, emit_.integer(both.getType(), 1));
+    const auto power = [&](Value exponent) {
+      return from_bits(emit_.mul(emit_.add(exponent, 127), 1 << 23));
+    };
+    return mul(mul(x, power(half)), power(emit_.sub(both, half)));
+  }
+
+  Value scale_avx512(Value x, Value n) {
+    const int width = width_of(x);
+    const auto full = [&](Value value) {
+      if (width == 1 || width == machine_.lanes) return emit_.widen(value, machine_.lanes);
+      return emit_.shuffle(value, value, machine_.lanes, [&](int lane) { return lane % width; });
+    };
+    constexpr int kCurrentRounding = 4;
+    const Value wide = full(x);
+    const Values operands{wide, full(n), wide, emit_.integer(emit_.getI16Type(), -1),
+                          emit_.integer(emit_.getI32Type(), kCurrentRounding)};
+    const auto name = emit_.getStringAttr("llvm.x86.avx512.mask.scalef.ps.512");
+    const Value scaled =
+        LLVM::CallIntrinsicOp::create(emit_, wide.getType(), name, operands).getResult(0);
+    if (width == machine_.lanes) return scaled;
+    return emit_.shuffle(scaled, scaled, width, [](int lane) { return lane; });
+  }
+
+  Value polynomial(Value x, ArrayRef<double> coefficients) {
+    Value sum = number(coefficients.back());
+    for (const double c : llvm::reverse(coefficients.drop_back())) sum = fma(sum, x, number(c));
+    return sum;
+  }
+
+  // Both let NaN through, and are one instruction.
+  Value at_least(Value x, double limit) {
+    return emit_.select(is(x, Predicate::OLT, limit), number(limit), x);
+  }
+  Value at_most(Value x, double limit) {
+    return emit_.select(is(x, Predicate::OGT, limit), number(limit), x);
+  }
+
+  Value number(double value) { return emit_.real(type_, value); }
+  Value is(Value x, Predicate how, double y) { return emit_.op<arith::CmpFOp>(how, x, number(y)); }
+  Value add(Value a, Value b) { return emit_.op<arith::AddFOp>(a, b); }
+  Value sub(Value a, Value b) { return emit_.op<arith::SubFOp>(a, b); }
+  Value mul(Value a, Value b) { return emit_.op<arith::MulFOp>(a, b); }
+  Value div(Value a, Value b) { return emit_.op<arith::DivFOp>(a, b); }
+  Value fma(Value a, Value b, Value c) { return emit_.multiply_add(a, b, c); }
+  Value to_bits(Value x) { return emit_.bitcast(x, emit_.getI32Type()); }
+  Value from_bits(Value bits) { return emit_.bitcast(bits, emit_.getF32Type()); }
+
+  Emitter& emit_;
+  const Machine& machine_;
+  Type type_;
+};
+
+}  // namespace
+
+Value inline_math(Emitter& emit, const Machine& machine, Operation* op) {
+  const Value x = op->getOperand(0);
+  if (!getElementTypeOrSelf(x).isF32()) return {};
+  Functions functions(emit, machine, x.getType());
+  if (isa<math::ExpOp>(op)) return functions.exp(x);
+  if (isa<math::Exp2Op>(op)) return functions.exp2(x);
+  if (isa<math::LogOp>(op)) return functions.log(x);
+  if (isa<math::TanhOp>(op)) return functions.tanh(x);
+  if (isa<math::ErfOp>(op)) return functions.erf(x);
+  return {};
+}
+
+}  // namespace gems::compiler

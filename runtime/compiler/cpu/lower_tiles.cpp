@@ -1,0 +1,310 @@
+// Walks a kernel in order. Lanewise tiles emit nothing where they stand: the operations that read
+// them do. The result has the launch signature in vendors/cpu/driver.cpp.
+
+#include <llvm/ADT/TypeSwitch.h>
+#include <mlir/Analysis/TopologicalSortUtils.h>
+#include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
+
+#include <optional>
+
+#include "runtime/compiler/cpu/cursor.h"
+#include "runtime/compiler/cpu/storage_plan.h"
+#include "runtime/compiler/cpu/sweep.h"
+#include "runtime/compiler/cpu/tile_ops.h"
+#include "runtime/compiler/module_pass.h"
+#include "runtime/compiler/passes.h"
+#include "runtime/kernel/protocol.h"
+
+namespace gems::compiler {
+
+using namespace mlir;
+
+namespace {
+
+class KernelLowering {
+ public:
+  KernelLowering(Emitter& emit, const Machine& machine, tt::FuncOp kernel, Block& entry)
+      : emit_(emit),
+        program_(emit, machine, entry.getArgument(2)),
+        plan_(kernel, program_.lanes),
+        grid_(entry.getArgument(1)) {
+    for (const BlockArgument parameter : kernel.getArguments()) {
+      const Value slot =
+          emit.offset(entry.getArgument(0), emit.getI64Type(), parameter.getArgNumber());
+      program_.scalars[parameter] = emit.load(slot, emit.lowered(parameter.getType()), 1);
+    }
+    lower_body(kernel.getBody(), entry);
+  }
+
+  std::int64_t scratch_bytes() const { return program_.scratch_bytes(); }
+
+ private:
+  void lower_body(Region& body, Block& entry) {
+    const auto order = getBlocksSortedByDominance(body);
+    blocks_[order.front()] = &entry;
+    for (Block* block : llvm::drop_begin(order)) {
+      blocks_[block] = add_block(*entry.getParent(), block->getArguments());
+    }
+    for (Block* block : order) {
+      emit_.setInsertionPointToEnd(blocks_[block]);
+      lower_block(*block);
+      Operation* last = block->getTerminator();
+      if (auto jump = dyn_cast<cf::BranchOp>(last)) {
+        cf::BranchOp::create(emit_, blocks_[jump.getDest()], pass(jump.getDestOperands()));
+      } else if (auto fork = dyn_cast<cf::CondBranchOp>(last)) {
+        const Values yes = pass(fork.getTrueDestOperands());
+        const Values no = pass(fork.getFalseDestOperands());
+        cf::CondBranchOp::create(emit_, scalar(fork.getCondition()), blocks_[fork.getTrueDest()],
+                                 yes, blocks_[fork.getFalseDest()], no);
+      } else {
+        LLVM::ReturnOp::create(emit_, ValueRange());
+      }
+    }
+  }
+
+  /// Lowers all but the terminator.
+  void lower_block(Block& block) {
+    for (Operation& op : block.without_terminator()) {
+      emit_.setLoc(op.getLoc());
+      lower(&op);
+    }
+    flush();
+  }
+
+  void lower(Operation* op) {
+    if (auto reduction = dyn_cast<tt::ReduceOp>(op)) {
+      join_sweep(op, reduction.getSources().front()).reductions.push_back(reduction);
+    } else if (is_lanewise(op)) {
+      for (const Value result : op->getResults()) lower_lanewise(op, result);
+    } else if (auto id = dyn_cast<tt::ProgramIdOp>(op)) {
+      read_grid(id, static_cast<int>(id.getAxis()));
+    } else if (auto count = dyn_cast<tt::NumProgramsOp>(op)) {
+      read_grid(count, 3 + static_cast<int>(count.getAxis()));
+    } else {
+      flush();
+      llvm::TypeSwitch<Operation*>(op)
+          .Case([&](tt::StoreOp store) { emit_store(program_, store, plan_.stores_must_check()); })
+          .Case([&](tt::DotOp dot) { emit_dot(program_, dot); })
+          .Case([&](tt::ScanOp scan) { emit_scan(program_, scan); })
+          .Case([&](tt::ReshapeOp view) { receive(view.getResult(), pass(view.getSource())); })
+          .Case<tt::AtomicRMWOp, tt::AtomicCASOp>([&](auto each) { emit_atomic(program_, each); })
+          .Case<scf::IfOp, scf::ForOp, scf::WhileOp>([&](auto each) { lower_control(each); });
+    }
+  }
+
+  void lower_lanewise(Operation* op, Value result) {
+    if (writes_memory(op)) flush();
+    if (!tt::is_tile(result)) {
+      if (awaits_sweep(op)) flush();
+      const Value value = Cursor(program_).at(View::of(result));
+      program_.scalars[result] = value;
+    } else if (plan_.keeps(result)) {
+      Sweep& sweep = join_sweep(op, result);
+      sweep.fills.push_back({View::of(result), program_.memory_for(result)});
+    }
+  }
+
+  void read_grid(Value result, int slot) {
+    const Type type = result.getType();
+    program_.scalars[result] = emit_.load(emit_.offset(grid_, type, slot), type, 1);
+  }
+
+  // Fills and reductions wait in one sweep, so that neighbours of one shape share a loop.
+
+  /// Whether `op` reads the result of a reduction that is still waiting.
+  bool awaits_sweep(Operation* op) {
+    if (!waiting_) return false;
+    SmallVector<View> reads;
+    op->walk([&](Operation* inner) {
+      llvm::append_range(reads, llvm::map_range(inner->getOperands(), View::of));
+    });
+    bool awaits = false;
+    program_.walk(reads, [&](const View& view) {
+      awaits |= llvm::is_contained(waiting_->reductions, view.value.getDefiningOp<tt::ReduceOp>());
+    });
+    return awaits;
+  }
+
+  Sweep& join_sweep(Operation* op, Value tile) {
+    if (waiting_ && ArrayRef(waiting_->shape) == tt::shape_of(tile) && !awaits_sweep(op)) {
+      return *waiting_;
+    }
+    flush();
+    return waiting_.emplace(Sweep::over(tile));
+  }
+
+  void flush() {
+    if (!waiting_) return;
+    emit_sweep(program_, *waiting_);
+    for (const Fill& fill : waiting_->fills) program_.buffers[fill.source.value] = fill.buffer;
+    waiting_.reset();
+  }
+
+  // A tile crosses control flow as the address of its memory.
+
+  Value scalar(Value value) { return program_.scalars.lookup(value); }
+
+  SmallVector<Type> passed_types(ValueRange values) {
+    return llvm::map_to_vector(values, [&](Value value) {
+      return tt::is_tile(value) ? emit_.pointer_type() : emit_.lowered(value.getType());
+    });
+  }
+
+  Values pass(ValueRange values) {
+    return llvm::map_to_vector(values, [&](Value value) {
+      return tt::is_tile(value) ? in_memory(program_, value).base : scalar(value);
+    });
+  }
+
+  /// Like `pass`, but each tile is copied to memory of its own.
+  Values pass_copies(ValueRange values) {
+    return llvm::map_to_vector(values, [&](Value value) {
+      if (!tt::is_tile(value)) return scalar(value);
+      const Buffer copy = new_buffer(value);
+      emit_fill(program_, value, copy);
+      return copy.base;
+    });
+  }
+
+  void receive(ValueRange values, ValueRange passed) {
+    for (auto [value, source] : llvm::zip(values, passed)) {
+      if (tt::is_tile(value)) {
+        program_.buffers[value] = program_.buffer_at(source, value);
+      } else {
+        program_.scalars[value] = source;
+      }
+    }
+  }
+
+  Buffer new_buffer(Value tile) {
+    return program_.allocate(tt::shape_of(tile), emit_.lowered(tile.getType()));
+  }
+
+  /// Adds a block that receives `parameters`, and moves there.
+  Block* add_block(Region& region, ValueRange parameters) {
+    const SmallVector<Location> locations(parameters.size(), emit_.getLoc());
+    Block* block = emit_.createBlock(&region, region.end(), passed_types(parameters), locations);
+    receive(parameters, block->getArguments());
+    return block;
+  }
+
+  void lower_control(scf::IfOp op) {
+    const auto arm = [&](Region& region) {
+      if (region.empty()) return Values();
+      lower_block(region.front());
+      return pass(region.front().getTerminator()->getOperands());
+    };
+    receive(op.getResults(),
+            emit_.branch(
+                scalar(op.getCondition()), passed_types(op.getResults()),
+                [&] { return arm(op.getThenRegion()); }, [&] { return arm(op.getElseRegion()); }));
+  }
+
+  /// Whether the loop only adds a product to `carried`, which can then be done in place.
+  static bool accumulates(BlockArgument carried, Value next) {
+    auto dot = next.getDefiningOp<tt::DotOp>();
+    return dot && dot.getC() == carried && carried.hasOneUse() &&
+           dot->getBlock() == carried.getOwner();
+  }
+
+  // A carried tile has two buffers: each turn reads one and writes the other, and then they swap.
+  // The spare ones are carried after the loop's own values.
+  void lower_control(scf::ForOp op) {
+    const auto carried = op.getRegionIterArgs();
+    const auto yielded = op.getYieldedValues();
+    Values initial = pass_copies(op.getInitArgs());
+    SmallVector<std::size_t> targets;  // For each value, which of the carried ones it is put in.
+    for (auto [index, value] : llvm::enumerate(carried)) {
+      const bool swaps = tt::is_tile(value) && !accumulates(value, yielded[index]);
+      targets.push_back(swaps ? initial.size() : index);
+      if (swaps) initial.push_back(new_buffer(value).base);
+    }
+
+    const auto body = [&](OpBuilder&, Location, Value counter, ValueRange current) {
+      program_.scalars[op.getInductionVar()] = counter;
+      receive(carried, current);
+      for (auto [value, target] : llvm::zip(yielded, targets)) {
+        if (tt::is_tile(value) && value.getParentBlock() == op.getBody()) {
+          program_.destinations[value] = current[target];
+        }
+      }
+      lower_block(*op.getBody());
+
+      Values next = current;
+      for (auto [index, value, target] : llvm::enumerate(yielded, targets)) {
+        std::swap(next[index], next[target]);
+        if (!tt::is_tile(value)) {
+          next[index] = scalar(value);
+        } else if (program_.buffers.lookup(value).base != current[target]) {
+          emit_fill(program_, value, program_.buffer_at(current[target], value));
+        }
+      }
+      scf::YieldOp::create(emit_, next);
+    };
+    auto loop = scf::ForOp::create(emit_, scalar(op.getLowerBound()), scalar(op.getUpperBound()),
+                                   scalar(op.getStep()), initial, body, op.getUnsignedCmp());
+    receive(op.getResults(), loop.getResults());
+  }
+
+  // Each carried tile has one buffer, and a turn's results get there by way of copies.
+  void lower_control(scf::WhileOp op) {
+    const Values initial = pass_copies(op.getInits());
+    auto loop = scf::WhileOp::create(emit_, passed_types(op.getResults()), initial);
+
+    add_block(loop.getBefore(), op.getBeforeArguments());
+    lower_block(*op.getBeforeBody());
+    scf::ConditionOp::create(emit_, scalar(op.getConditionOp().getCondition()),
+                             pass(op.getConditionOp().getArgs()));
+
+    add_block(loop.getAfter(), op.getAfterArguments());
+    lower_block(*op.getAfterBody());
+    Values next = pass_copies(op.getYieldOp().getOperands());
+    for (auto [value, copy, home] : llvm::zip(op.getInits(), next, initial)) {
+      if (!tt::is_tile(value)) continue;
+      const std::int64_t bytes = tt::lanes_in(value) * bytes_of(emit_.lowered(value.getType()));
+      LLVM::MemcpyOp::create(emit_, home, copy, emit_.index(bytes), /*isVolatile=*/false);
+      copy = home;
+    }
+    scf::YieldOp::create(emit_, next);
+
+    emit_.setInsertionPointAfter(loop);
+    receive(op.getResults(), loop.getResults());
+  }
+
+  Emitter& emit_;
+  Program program_;
+  StoragePlan plan_;
+  Value grid_;
+  std::optional<Sweep> waiting_;
+  DenseMap<Block*, Block*> blocks_;
+};
+
+void lower_module(ModuleOp module, const Machine& machine) {
+  auto kernel = *module.getOps<tt::FuncOp>().begin();
+  Emitter emit(kernel.getLoc(), kernel);
+  const SmallVector<Type> pointers(3, emit.pointer_type());
+  const auto type = LLVM::LLVMFunctionType::get(emit.getType<LLVM::LLVMVoidType>(), pointers);
+  auto function = LLVM::LLVMFuncOp::create(emit, entry_symbol(kernel.getName()), type);
+  for (unsigned i = 0; i < pointers.size(); ++i) {
+    function.setArgAttr(i, LLVM::LLVMDialect::getNoAliasAttrName(), emit.getUnitAttr());
+  }
+  Block& entry = *function.addEntryBlock(emit);
+  emit.setInsertionPointToStart(&entry);
+
+  const KernelLowering lowering(emit, machine, kernel, entry);
+  module->setAttr(kScratchAttr, emit.getI64IntegerAttr(lowering.scratch_bytes()));
+  kernel.erase();
+}
+
+}  // namespace
+
+std::unique_ptr<Pass> lower_tiles(const Machine& machine) {
+  return ModulePass::create("lower-tiles", [&machine](ModuleOp module) {
+    lower_module(module, machine);
+    return success();
+  });
+}
+
+}  // namespace gems::compiler

@@ -1,0 +1,225 @@
+#include "runtime/compiler/cpu/row.h"
+
+#include <mlir/IR/Matchers.h>
+
+#include "runtime/compiler/cpu/mask_bounds.h"
+
+namespace gems::compiler {
+
+using namespace mlir;
+using Predicate = Emitter::Predicate;
+
+RowEmitter::RowEmitter(Program& program, const Sweep& sweep, const std::map<View, Buffer>& staged)
+    : program_(program),
+      emit_(program.emit),
+      sweep_(sweep),
+      length_(sweep.shape[sweep.axis]),
+      width_(static_cast<int>(std::min<std::int64_t>(program.machine.lanes, length_))),
+      context_{.axis = sweep.axis, .staged = &staged} {
+  for (const tt::ReduceOp op : sweep.reductions) reductions_.emplace_back(program, op, sweep.axis);
+  survey();
+}
+
+void RowEmitter::survey() {
+  const auto is_uniform = [&](const View& view) {
+    return program_.lanes.along(view, sweep_.axis) == Lanes::uniform;
+  };
+  const auto is_leaf = [&](const View& view) {
+    return is_uniform(view) || context_.staged->contains(view);
+  };
+  int cost = 0;
+  const auto visit = [&](const View& view) {
+    if (is_uniform(view)) uniforms_.push_back(view);
+    if (is_leaf(view) || program_.holds(view.value)) return;
+    cost += cost_of(view.value.getDefiningOp());
+    if (program_.lanes.makes_runs(view, sweep_.axis)) divisions_.push_back(view);
+    if (auto load = view.value.getDefiningOp<tt::LoadOp>(); load && load.getMask()) {
+      masks_.push_back(view.operand(load.getMask()));
+    }
+  };
+  program_.walk(sweep_.roots(), visit, is_leaf);
+  if (tt::StoreOp store = sweep_.store; store && store.getMask()) {
+    masks_.push_back(View::of(store.getMask()));
+  }
+
+  // Unrolling hides the latency of a reduction's chain and the cost of the loop. A long body does
+  // that by itself, and each copy costs compile time.
+  if (llvm::all_of(reductions_, [](const Reduction& r) { return r.can_split(); })) {
+    const int wanted = cost <= 8 ? 4 : cost <= 24 ? 2 : 1;
+    unroll_ = static_cast<int>(std::min<std::int64_t>(wanted, length_ / width_));
+  }
+}
+
+void RowEmitter::emit_row(const Values& position) {
+  position_ = position;
+  context_.outer = nullptr;
+  Cursor row = cursor_at(emit_.index(0), 1);
+  for (const View& view : uniforms_) row.at(view);
+  context_.outer = &row;
+
+  Values registers =
+      over_reductions([&](Reduction& reduction, std::size_t) { return reduction.start(width_); });
+  const Value end = emit_.index(length_);
+  if (sweep_.rare || length_ == 1) {
+    registers = emit_loop(emit_.index(0), end, registers, 1, nullptr);
+  } else {
+    Cursor start = cursor_at(emit_.index(0), 1);
+    const Stretches stretches = find_stretches(start);
+    registers =
+        divisions_.empty() ? emit_plain(stretches, registers) : emit_in_runs(stretches, registers);
+    if (!stretches.masks.empty()) {
+      registers = emit_loop(stretches.live, end, registers, 1, [&](Cursor& cursor) {
+        for (const View& mask : stretches.masks) cursor.assume(mask, false);
+      });
+    }
+  }
+  over_reductions([&](Reduction& reduction, std::size_t offset) {
+    reduction.finish_row(position,
+                         Values(ArrayRef(registers).slice(offset, reduction.register_count())));
+    return Values();
+  });
+  context_.outer = nullptr;
+}
+
+void RowEmitter::publish() {
+  for (Reduction& reduction : reductions_) reduction.publish();
+}
+
+RowEmitter::Stretches RowEmitter::find_stretches(Cursor& start) {
+  Stretches stretches{.full = emit_.index(length_), .live = emit_.index(length_)};
+  std::map<View, MaskBounds> bounded;
+  for (const View& mask : masks_) {
+    if (bounded.contains(mask)) continue;
+    const MaskBounds bounds = bounds_of(program_, start, mask, sweep_.axis, length_);
+    if (bounds.conditions.empty()) continue;
+    stretches.full = bounded.empty() ? bounds.full : emit_.min(stretches.full, bounds.full);
+    stretches.live = bounded.empty() ? bounds.live : emit_.max(stretches.live, bounds.live);
+    stretches.conditions.append(bounds.conditions);
+    stretches.masks.push_back(mask);
+    bounded.emplace(mask, bounds);
+  }
+  // A store has its sweep to itself, and past its own mask there is nothing to do.
+  if (tt::StoreOp store = sweep_.store;
+      store && store.getMask() && bounded.contains(masks_.back())) {
+    stretches.live = bounded[masks_.back()].live;
+    stretches.masks.clear();
+  }
+  stretches.live = emit_.bit_and(emit_.add(stretches.live, width_ - 1), -width_);
+  return stretches;
+}
+
+Values RowEmitter::emit_plain(const Stretches& stretches, Values registers) {
+  const std::size_t count = registers.size();
+  Values sets;
+  for (int copy = 0; copy < unroll_; ++copy) sets.append(registers);
+  const Value end = emit_.bit_and(stretches.full, -std::int64_t{width_} * unroll_);
+  sets = emit_loop(emit_.index(0), end, sets, unroll_, [&](Cursor& cursor) {
+    for (const View& condition : stretches.conditions) cursor.assume(condition, true);
+  });
+
+  for (std::size_t half = unroll_ / 2; half > 0; half /= 2) {
+    Values merged;
+    for (std::size_t set = 0; set < half; ++set) {
+      merged.append(over_reductions([&](Reduction& reduction, std::size_t offset) {
+        const auto part = [&](std::size_t which) {
+          return ArrayRef(sets).slice(which * count + offset, reduction.register_count());
+        };
+        return reduction.merge(part(set), part(set + half));
+      }));
+    }
+    sets = merged;
+  }
+  return emit_loop(end, stretches.live, sets, 1, nullptr);
+}
+
+// Each turn takes the whole vectors that lie within one run of every division, with one scalar
+// division for them all, and then the one vector that crosses into the next run.
+Values RowEmitter::emit_in_runs(const Stretches& stretches, const Values& registers) {
+  const auto turn = [&](const Values& carried) {
+    const Value begin = carried.back();
+    Cursor start = cursor_at(begin, 1);
+    Value end = emit_.max(stretches.full, begin);
+    for (const View& division : divisions_) {
+      Operation* op = division.value.getDefiningOp();
+      const Value dividend = start.at(division.operand(op->getOperand(0)));
+      const Value divisor = start.at(division.operand(op->getOperand(1)));
+      const Value positive = emit_.compare(Predicate::sgt, divisor, 0);
+      const Value plain = emit_.bit_and(positive, emit_.compare(Predicate::sge, dividend, 0));
+      const Value period = emit_.select(plain, divisor, emit_.integer(divisor.getType(), 1));
+      const Value left = emit_.sub(period, emit_.op<arith::RemSIOp>(dividend, period));
+      const Value lanes = emit_.min(emit_.resize(left, emit_.getI64Type()), emit_.index(length_));
+      end = emit_.min(end, emit_.add(begin, lanes));
+      start.at(division);
+    }
+    const Value whole = emit_.bit_and(end, -width_);
+    Values next =
+        emit_loop(begin, whole, Values(ArrayRef(carried).drop_back()), 1, [&](Cursor& cursor) {
+          for (const View& condition : stretches.conditions) cursor.assume(condition, true);
+          const Value moved = emit_.sub(cursor.position()[sweep_.axis], begin);
+          for (const View& division : divisions_) {
+            Value first = start.at(division);
+            if (program_.lanes.along(division, sweep_.axis, /*in_run=*/true) == Lanes::affine) {
+              first = emit_.add(first, emit_.resize(moved, first.getType()));
+            }
+            cursor.assume_in_run(division, first);
+          }
+        });
+    const Value past = emit_.add(emit_.max(end, emit_.add(begin, 1)), width_ - 1);
+    const Value crossed = emit_.bit_and(past, -width_);
+    next = emit_loop(whole, crossed, next, 1, nullptr);
+    next.push_back(crossed);
+    return next;
+  };
+  const auto unfinished = [&](const Values& carried) {
+    return emit_.compare(Predicate::slt, carried.back(), stretches.live);
+  };
+  Values carried = registers;
+  carried.push_back(emit_.index(0));
+  carried = emit_.loop_while(carried, unfinished, turn);
+  carried.pop_back();
+  return carried;
+}
+
+Values RowEmitter::emit_loop(Value begin, Value end, const Values& registers, int unroll,
+                             Assumptions assumptions) {
+  const std::size_t count = registers.size() / unroll;
+  const auto body = [&](Value lane, const Values& carried) {
+    Values next;
+    for (std::int64_t copy = 0; copy < unroll; ++copy) {
+      Cursor cursor = cursor_at(emit_.add(lane, copy * width_), width_);
+      if (assumptions) assumptions(cursor);
+      next.append(emit_step(cursor, ArrayRef(carried).slice(copy * count, count)));
+    }
+    return next;
+  };
+  return emit_.loop(begin, end, std::int64_t{width_} * unroll, registers, body);
+}
+
+Values RowEmitter::emit_step(Cursor& cursor, ArrayRef<Value> registers) {
+  for (const auto& [source, buffer] : sweep_.fills) {
+    const Value value = emit_.resize(cursor.lanes(source), buffer.element);
+    emit_.store(buffer.address(emit_, cursor.position()), value);
+  }
+  if (sweep_.store) cursor.store(sweep_.store);
+  return over_reductions([&](Reduction& reduction, std::size_t offset) {
+    return reduction.step(cursor, registers.slice(offset, reduction.register_count()));
+  });
+}
+
+Cursor RowEmitter::cursor_at(Value lane, int width) {
+  Values position = position_;
+  position[sweep_.axis] = lane;
+  return {program_, position, width, context_};
+}
+
+Values RowEmitter::over_reductions(function_ref<Values(Reduction&, std::size_t)> visit) {
+  Values joined;
+  std::size_t offset = 0;
+  for (Reduction& reduction : reductions_) {
+    joined.append(visit(reduction, offset));
+    offset += reduction.register_count();
+  }
+  return joined;
+}
+
+}  // namespace gems::compiler

@@ -1,0 +1,93 @@
+#include "runtime/compiler/cpu/storage_plan.h"
+
+namespace gems::compiler {
+
+using namespace mlir;
+
+namespace {
+
+// Above this cost, writing a tile and reading it back beats evaluating it twice.
+constexpr int kWorthKeeping = 7;
+
+}  // namespace
+
+bool writes_memory(Operation* op) {
+  const auto writes = [](Operation* inner) {
+    return hasEffect<MemoryEffects::Write>(inner) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return op->walk(writes).wasInterrupted();
+}
+
+StoragePlan::StoragePlan(tt::FuncOp kernel, LaneAnalysis& lanes)
+    : lanes_(lanes), lanewise_(kernel->hasAttr(tt::kLanewiseAttr)) {
+  kernel.walk([&](Block* block) {
+    int writes = 0;
+    for (Operation& op : *block) {
+      writes_before_[&op] = writes;
+      if (writes_memory(&op)) ++writes;
+    }
+  });
+}
+
+StoragePlan::Usage StoragePlan::usage_of(Value tile) {
+  if (const auto found = usages_.find(tile); found != usages_.end()) return found->second;
+  Usage usage;
+  for (Operation* user : tile.getUsers()) {
+    if (!is_lanewise(user)) {
+      usage.readers.insert(user);
+      continue;
+    }
+    for (const Value result : user->getResults()) {
+      const Usage above = usage_of(result);
+      if (above.kept) {
+        usage.readers.insert(user);
+      } else {
+        usage.readers.insert_range(above.readers);
+        usage.repeated |= above.repeated || isa<tt::BroadcastOp>(user);
+      }
+    }
+  }
+
+  Operation* op = tile.getDefiningOp();
+  const auto elsewhere = [&](Operation* reader) { return reader->getBlock() != op->getBlock(); };
+  const bool read_again =
+      usage.readers.size() > 1 || usage.repeated || llvm::any_of(usage.readers, elsewhere);
+  usage.kept = read_again && !is_index_arithmetic(op) && cost_to_evaluate(tile) > kWorthKeeping;
+  if (auto load = dyn_cast<tt::LoadOp>(op)) {
+    usage.kept |= load.getIsVolatile() || llvm::any_of(usage.readers, [&](Operation* reader) {
+                    return elsewhere(reader) || !can_delay(load, reader);
+                  });
+  }
+  return usages_[tile] = usage;
+}
+
+int StoragePlan::cost_to_evaluate(Value tile) {
+  Operation* op = tile.getDefiningOp();
+  if (!tt::is_tile(tile) || !is_lanewise(op)) return 0;
+  if (const auto found = costs_.find(tile); found != costs_.end()) return found->second;
+  int cost = cost_of(op);
+  if (auto load = dyn_cast<tt::LoadOp>(op)) {
+    const Lanes lanes = lanes_.along(View::of(load.getPointer()), innermost(tt::shape_of(tile)),
+                                     /*in_run=*/true);
+    if (lanes == Lanes::varying) cost += kWorthKeeping;
+  }
+  for (const Value operand : op->getOperands()) cost += cost_to_evaluate(operand);
+  return costs_[tile] = std::min(cost, kWorthKeeping + 1);
+}
+
+// A load sees memory as it was before any later write, also its own reader's.
+bool StoragePlan::can_delay(tt::LoadOp load, Operation* reader) {
+  if (writes_before_[reader] != writes_before_[load]) return false;
+  if (auto store = dyn_cast<tt::StoreOp>(reader)) {
+    return lanewise_ || (is_one_range(load.getPointer()) && is_one_range(store.getPointer()));
+  }
+  return !isa<tt::AtomicRMWOp, tt::AtomicCASOp>(reader);
+}
+
+bool StoragePlan::is_one_range(Value pointers) {
+  const int dim = innermost(tt::shape_of(pointers));
+  return tt::shape_of(pointers)[dim] == tt::lanes_in(pointers) &&
+         lanes_.along(View::of(pointers), dim) == Lanes::affine;
+}
+
+}  // namespace gems::compiler

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/SmallPtrSet.h>
+
+#include "runtime/compiler/analysis/lanes.h"
+#include "runtime/compiler/dialect/tt.h"
+
+namespace gems::compiler {
+
+/// Whether `op`, or anything in it, may write memory.
+bool writes_memory(mlir::Operation* op);
+
+/// Decides which lanewise tiles are kept in scratch memory, where they are defined. All others are
+/// evaluated again, a vector at a time, inside each loop that reads them.
+class StoragePlan {
+ public:
+  StoragePlan(tt::FuncOp kernel, LaneAnalysis& lanes);
+
+  bool keeps(mlir::Value tile) { return usage_of(tile).kept; }
+
+  /// Whether a store that shares its loop with loads must first check that they do not overlap.
+  /// If so, the store and each such load are one contiguous range.
+  bool stores_must_check() const { return !lanewise_; }
+
+ private:
+  struct Usage {
+    llvm::SmallPtrSet<mlir::Operation*, 4> readers;  ///< The operations whose loops evaluate it.
+    bool repeated = false;                           ///< A reader sees it through a broadcast.
+    bool kept = false;
+  };
+
+  Usage usage_of(mlir::Value tile);
+  int cost_to_evaluate(mlir::Value tile);
+  bool can_delay(tt::LoadOp load, mlir::Operation* reader);
+  bool is_one_range(mlir::Value pointers);
+
+  LaneAnalysis& lanes_;
+  bool lanewise_;
+  llvm::DenseMap<mlir::Operation*, int> writes_before_;  ///< Within the operation's block.
+  llvm::DenseMap<mlir::Value, Usage> usages_;
+  llvm::DenseMap<mlir::Value, int> costs_;
+};
+
+}  // namespace gems::compiler

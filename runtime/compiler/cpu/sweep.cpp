@@ -1,0 +1,120 @@
+#include "runtime/compiler/cpu/sweep.h"
+
+#include "runtime/compiler/cpu/row.h"
+#include "runtime/compiler/cpu/transpose.h"
+
+namespace gems::compiler {
+
+using namespace mlir;
+
+namespace {
+
+// For thinner tiles a gather is as fast as a transposition.
+constexpr std::int64_t kThinnestTransposed = 4;
+
+/// For a view that reads memory: the loop along which it is contiguous. Else -1.
+int contiguous_loop(Program& program, const Sweep& sweep, const View& view) {
+  if (program.buffers.contains(view.value)) {
+    return view.loops[innermost(tt::shape_of(view.value))];
+  }
+  auto load = view.value.getDefiningOp<tt::LoadOp>();
+  if (!load || program.holds(view.value)) return -1;
+  const View pointer = view.operand(load.getPointer());
+  if (program.lanes.along(pointer, sweep.axis, /*in_run=*/true) != Lanes::varying) {
+    return sweep.axis;
+  }
+  for (const int loop : view.loops) {
+    if (loop != View::kFixed && program.lanes.along(pointer, loop, true) == Lanes::affine) {
+      return loop;
+    }
+  }
+  return -1;
+}
+
+/// The reads that are contiguous across the sweep, which would otherwise be gathers.
+struct CrosswiseReads {
+  SmallVector<std::pair<View, int>> views;
+  bool are_all = true;  ///< No other read runs along the sweep.
+
+  CrosswiseReads(Program& program, const Sweep& sweep) {
+    if (sweep.shape[sweep.axis] < kThinnestTransposed) return;
+    program.walk(sweep.roots(), [&](const View& view) {
+      if (view.dim_of(sweep.axis) < 0) return;
+      const int loop = contiguous_loop(program, sweep, view);
+      if (loop == sweep.axis) {
+        are_all = false;
+      } else if (loop >= 0 && sweep.shape[loop] >= kThinnestTransposed) {
+        views.emplace_back(view, loop);
+        are_all = are_all && loop == views.front().second;
+      }
+    });
+  }
+};
+
+void emit_nest(Program& program, const Sweep& sweep, const std::map<View, Buffer>& staged) {
+  RowEmitter rows(program, sweep, staged);
+  SmallVector<std::int64_t> steps(sweep.shape.size(), 1);
+  steps[sweep.axis] = sweep.shape[sweep.axis];
+  program.emit.nest(sweep.shape, steps, [&](const Values& position) { rows.emit_row(position); });
+  rows.publish();
+}
+
+/// Does `fill` by reading along loop `along`, and transposing in registers.
+void fill_crosswise(Program& program, const Sweep& sweep, const Fill& fill, int along) {
+  const Buffer turned = program.allocate(sweep.shape, fill.buffer.element, along);
+  emit_nest(program, {.shape = sweep.shape, .axis = along, .fills = {{fill.source, turned}}}, {});
+  emit_transpose(program, sweep.shape, turned, along, fill.buffer, sweep.axis);
+}
+
+}  // namespace
+
+Sweep Sweep::over(Value tile) {
+  const auto shape = tt::shape_of(tile);
+  Sweep sweep{.shape = llvm::to_vector<4>(shape), .axis = innermost(shape)};
+  if (sweep.shape.empty()) sweep.shape = {1};
+  return sweep;
+}
+
+SmallVector<View> Sweep::roots() const {
+  SmallVector<View> views;
+  const auto add_operands = [&](Operation* op) {
+    llvm::append_range(views, llvm::map_range(op->getOperands(), View::of));
+  };
+  for (const Fill& fill : fills) views.push_back(fill.source);
+  for (const tt::ReduceOp reduction : reductions) add_operands(reduction);
+  if (store) add_operands(store);
+  return views;
+}
+
+void emit_sweep(Program& program, const Sweep& sweep) {
+  const CrosswiseReads crosswise(program, sweep);
+  const bool only_fills = sweep.fills.size() == 1 && sweep.reductions.empty() && !sweep.store;
+  if (only_fills && crosswise.are_all && !crosswise.views.empty()) {
+    fill_crosswise(program, sweep, sweep.fills.front(), crosswise.views.front().second);
+    return;
+  }
+  std::map<View, Buffer> staged;
+  for (const auto& [view, along] : crosswise.views) {
+    const Type element = program.emit.lowered(view.value.getType());
+    const Buffer& copy = staged[view] = program.allocate(sweep.shape, element, sweep.axis);
+    fill_crosswise(program, sweep, {view, copy}, along);
+  }
+  emit_nest(program, sweep, staged);
+}
+
+void emit_fill(Program& program, Value tile, const Buffer& buffer) {
+  Sweep sweep = Sweep::over(tile);
+  sweep.fills.push_back({View::of(tile), buffer});
+  emit_sweep(program, sweep);
+}
+
+Buffer in_memory(Program& program, Value tile) {
+  if (const auto kept = program.buffers.find(tile); kept != program.buffers.end()) {
+    return kept->second;
+  }
+  const Buffer copy = program.allocate(tt::shape_of(tile), program.emit.lowered(tile.getType()));
+  emit_fill(program, tile, copy);
+  return copy;
+}
+
+}  // namespace gems::compiler

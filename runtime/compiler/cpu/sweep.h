@@ -1,0 +1,38 @@
+#pragma once
+
+#include "runtime/compiler/cpu/program.h"
+#include "runtime/compiler/dialect/tt.h"
+
+namespace gems::compiler {
+
+/// Writes a tile to scratch memory, converted to the buffer's element type.
+struct Fill {
+  View source;
+  Buffer buffer;
+};
+
+/// One pass over a shape, which serves all its consumers at once: one loop nest.
+struct Sweep {
+  llvm::SmallVector<std::int64_t, 4> shape;
+  int axis = 0;  ///< The loop that vectors run along. It is the innermost.
+  llvm::SmallVector<Fill, 2> fills;
+  llvm::SmallVector<tt::ReduceOp, 2> reductions;
+  tt::StoreOp store;
+  bool rare = false;  ///< Emit the least code, not the fastest.
+
+  /// With no consumers yet. A scalar counts as a tile of one element.
+  static Sweep over(mlir::Value tile);
+
+  /// All that its consumers read.
+  llvm::SmallVector<View> roots() const;
+};
+
+void emit_sweep(Program& program, const Sweep& sweep);
+
+/// Writes `tile` to `buffer` now.
+void emit_fill(Program& program, mlir::Value tile, const Buffer& buffer);
+
+/// The row-major memory that holds `tile`: where it is already, else a new copy.
+Buffer in_memory(Program& program, mlir::Value tile);
+
+}  // namespace gems::compiler

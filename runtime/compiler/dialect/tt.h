@@ -1,0 +1,48 @@
+#pragma once
+
+#include <mlir/Bytecode/BytecodeOpInterface.h>
+#include <mlir/IR/BuiltinTypes.h>
+#include <mlir/IR/Dialect.h>
+#include <mlir/IR/OpDefinition.h>
+#include <mlir/IR/TypeUtilities.h>
+#include <mlir/Interfaces/ControlFlowInterfaces.h>
+#include <mlir/Interfaces/FunctionInterfaces.h>
+#include <mlir/Interfaces/InferTypeOpInterface.h>
+#include <mlir/Interfaces/SideEffectInterfaces.h>
+
+namespace gems::tt {
+
+/// On a `tt.func`: a promise that a store overlaps an earlier load only lane for lane, so that the
+/// two may share a loop with no check.
+inline constexpr llvm::StringLiteral kLanewiseAttr = "gems.lanewise";
+
+inline bool is_tile(mlir::Value value) { return llvm::isa<mlir::TensorType>(value.getType()); }
+
+/// Empty for a scalar.
+inline llvm::ArrayRef<std::int64_t> shape_of(mlir::Value value) {
+  const auto tile = llvm::dyn_cast<mlir::RankedTensorType>(value.getType());
+  return tile ? tile.getShape() : llvm::ArrayRef<std::int64_t>();
+}
+
+inline std::int64_t lanes_in(mlir::Value value) {
+  return mlir::ShapedType::getNumElements(shape_of(value));
+}
+
+/// `element`, or a tile or vector of it if `model` is one.
+inline mlir::Type shaped_like(mlir::Type model, mlir::Type element) {
+  auto shaped = llvm::dyn_cast<mlir::ShapedType>(model);
+  return shaped ? shaped.clone(element) : element;
+}
+
+/// What a load through `pointers` gives.
+mlir::Type pointee_of(mlir::Type pointers);
+mlir::Type mask_of(mlir::Type pointers);
+
+}  // namespace gems::tt
+
+#include <tt_dialect.h.inc>
+#include <tt_enums.h.inc>
+#define GET_TYPEDEF_CLASSES
+#include <tt_types.h.inc>
+#define GET_OP_CLASSES
+#include <tt_ops.h.inc>

@@ -1,0 +1,34 @@
+// Every pass, by the name that `gems-compiler --pass` takes. pipeline.cpp has their order.
+#pragma once
+
+#include <mlir/Pass/Pass.h>
+
+#include <memory>
+
+#include "runtime/compiler/cpu/machine.h"
+
+namespace gems::compiler {
+
+/// check-kernel: refuses, with its line, whatever the later passes cannot compile.
+std::unique_ptr<mlir::Pass> check_kernel();
+
+/// split-carried-offsets: a tile of pointers or offsets that a loop advances by the same amount in
+/// every lane becomes a fixed tile plus a carried scalar, so that its lanes can be classified.
+std::unique_ptr<mlir::Pass> split_carried_offsets();
+
+/// lower-tiles: turns the kernel into loops over native vectors.
+std::unique_ptr<mlir::Pass> lower_tiles(const Machine& machine);
+
+/// expand-halves: keeps f16 and bf16 as bits, and computes on them in f32.
+std::unique_ptr<mlir::Pass> expand_halves(const Machine& machine);
+
+/// expand-math: inlines the common f32 functions, and calls SLEEF for the rest.
+std::unique_ptr<mlir::Pass> expand_math(const Machine& machine);
+
+/// convert-to-llvm: leaves only the LLVM dialect.
+std::unique_ptr<mlir::Pass> convert_to_llvm();
+
+/// On the module after lower-tiles: the bytes of scratch memory that one program needs.
+inline constexpr llvm::StringLiteral kScratchAttr = "gems.scratch";
+
+}  // namespace gems::compiler

@@ -1,0 +1,166 @@
+#include "runtime/compiler/pipeline.h"
+
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/SourceMgr.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Parser/Parser.h>
+#include <mlir/Pass/PassManager.h>
+#include <mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Export.h>
+#include <mlir/Transforms/Passes.h>
+
+#include "runtime/compiler/analysis/signature.h"
+#include "runtime/compiler/cpu/codegen.h"
+#include "runtime/compiler/cpu/link.h"
+#include "runtime/compiler/dialect/tt.h"
+#include "runtime/compiler/passes.h"
+#include "runtime/core/error.h"
+#include "runtime/core/file.h"
+
+namespace gems::compiler {
+
+using namespace mlir;
+
+namespace {
+
+using Passes = SmallVector<std::unique_ptr<Pass>>;
+
+/// What holds for every target. The result is still TTIR.
+Passes front_end() {
+  Passes passes;
+  passes.push_back(check_kernel());
+  passes.push_back(split_carried_offsets());
+  passes.push_back(createCanonicalizerPass());
+  passes.push_back(createCSEPass());
+  return passes;
+}
+
+Passes cpu_back_end(const Machine& machine) {
+  Passes passes;
+  passes.push_back(lower_tiles(machine));
+  passes.push_back(expand_halves(machine));
+  passes.push_back(expand_math(machine));
+  passes.push_back(createCSEPass());
+  passes.push_back(convert_to_llvm());
+  return passes;
+}
+
+const Machine& machine_for(std::string_view target) {
+  for (const Machine& machine : kMachines) {
+    if (target == fmt::format("cpu:{}", machine.name)) return machine;
+  }
+  fail(ErrorCode::unavailable, "there is no back end for the target '{}'", target);
+}
+
+template <class Printable>
+std::string printed(const Printable& ir) {
+  std::string text;
+  llvm::raw_string_ostream(text) << ir;
+  return text;
+}
+
+/// A pass that stays ready from one kernel to the next.
+struct Stage {
+  StringRef name;
+  std::unique_ptr<PassManager> manager;
+};
+
+}  // namespace
+
+struct Pipeline::State {
+  const Machine& machine;
+  Codegen codegen;
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  std::vector<Stage> stages;
+  std::size_t front_stages = 0;
+  std::string diagnostics;
+
+  explicit State(std::string_view target) : machine(machine_for(target)), codegen(machine) {
+    context.loadDialect<tt::TTDialect, LLVM::LLVMDialect>();
+    context.printOpOnDiagnostic(false);
+    registerBuiltinDialectTranslation(context);
+    registerLLVMDialectTranslation(context);
+    context.getDiagEngine().registerHandler([this](const Diagnostic& found) { record(found); });
+    add(front_end());
+    front_stages = stages.size();
+    add(cpu_back_end(machine));
+  }
+
+  void add(Passes passes) {
+    for (auto& pass : passes) {
+      stages.push_back({pass->getArgument(), std::make_unique<PassManager>(&context)});
+      stages.back().manager->addPass(std::move(pass));
+    }
+  }
+
+  void record(const Diagnostic& diagnostic) {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error) return;
+    if (!diagnostics.empty()) diagnostics += '\n';
+    if (const auto at = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>()) {
+      diagnostics +=
+          fmt::format("{}:{}:{}: ", at.getFilename().str(), at.getLine(), at.getColumn());
+    }
+    diagnostics += diagnostic.str();
+  }
+
+  void expect(bool success) const {
+    if (!success) throw Error(ErrorCode::compile_failed, diagnostics);
+  }
+
+  OwningOpRef<ModuleOp> parse(std::string_view text) {
+    diagnostics.clear();
+    auto module = parseSourceString<ModuleOp>(text, &context, "TTIR");
+    expect(static_cast<bool>(module));
+    return module;
+  }
+
+  void run(const Stage& stage, ModuleOp module, bool verify) const {
+    stage.manager->enableVerifier(verify);
+    expect(succeeded(stage.manager->run(module)));
+  }
+};
+
+Pipeline::Pipeline(std::string_view target) : state_(std::make_unique<State>(target)) {}
+
+Pipeline::~Pipeline() = default;
+
+KernelBinary Pipeline::compile(std::string_view ttir, const std::string& dump_prefix) {
+  int dumped = 0;
+  const auto dump = [&](std::string_view suffix, const auto& text) {
+    if (dump_prefix.empty()) return;
+    replace_file(fmt::format("{}.{:02}-{}", dump_prefix, dumped++, suffix), {text()});
+  };
+  dump("input.ttir", [&] { return ttir; });
+
+  const auto module = state_->parse(ttir);
+  KernelBinary binary;
+  for (const auto& [index, stage] : llvm::enumerate(state_->stages)) {
+    if (index == state_->front_stages) binary = describe_kernel(*module);
+    state_->run(stage, *module, /*verify=*/false);
+    dump(stage.name.str() + ".mlir", [&] { return printed(*module.get()); });
+  }
+  binary.scratch_bytes = module.get()->getAttrOfType<IntegerAttr>(kScratchAttr).getInt();
+
+  llvm::LLVMContext context;
+  const auto code = translateModuleToLLVMIR(*module, context, "kernel");
+  state_->expect(code != nullptr);
+  state_->codegen.optimize(*code);
+  dump("optimized.ll", [&] { return printed(*code); });
+  dump("assembly.s", [&] { return state_->codegen.assembly(*code); });
+  binary.code = link_shared_object(state_->codegen.object(*code));
+  return binary;
+}
+
+std::string Pipeline::run_passes(std::string_view ir, const std::vector<std::string>& names) {
+  const auto module = state_->parse(ir);
+  for (const std::string& name : names) {
+    const auto stage = llvm::find_if(state_->stages, [&](auto& each) { return each.name == name; });
+    if (stage == state_->stages.end()) fail(ErrorCode::usage, "There is no pass '{}'.", name);
+    state_->run(*stage, *module, /*verify=*/true);
+  }
+  return printed(*module.get());
+}
+
+}  // namespace gems::compiler

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/kernel/protocol.h"
+
+namespace gems::compiler {
+
+/// Compiles kernels for one target, one at a time. Failures are `Error`s that give the line.
+class Pipeline {
+ public:
+  /// `target` is like "cpu:x86-64-v3".
+  explicit Pipeline(std::string_view target);
+  ~Pipeline();
+
+  /// If `dump_prefix` is not empty, each stage's IR goes to a file whose name starts with it.
+  KernelBinary compile(std::string_view ttir, const std::string& dump_prefix);
+
+  /// The IR after only the named passes.
+  std::string run_passes(std::string_view ir, const std::vector<std::string>& names);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace gems::compiler

@@ -1,0 +1,107 @@
+#include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
+
+#include "runtime/compiler/analysis/view.h"
+#include "runtime/compiler/dialect/tt.h"
+#include "runtime/compiler/module_pass.h"
+#include "runtime/compiler/passes.h"
+
+namespace gems::compiler {
+
+using namespace mlir;
+
+namespace {
+
+constexpr std::int64_t kMaxLanes = 1 << 20;
+constexpr std::int64_t kMaxTileRank = 32;
+
+bool is_supported(Type element) {
+  if (const auto pointer = dyn_cast<tt::PointerType>(element)) {
+    return is_supported(pointer.getPointee());
+  }
+  if (element.isSignlessInteger()) {
+    return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, element.getIntOrFloatBitWidth());
+  }
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element);
+}
+
+LogicalResult check_type(Operation* op, Type type) {
+  const auto tile = dyn_cast<RankedTensorType>(type);
+  if (!is_supported(tile ? tile.getElementType() : type)) {
+    return op->emitOpError("uses the unsupported type ") << type;
+  }
+  if (!tile) return success();
+  if (tile.getRank() == 0 || tile.getRank() > kMaxTileRank) {
+    return op->emitOpError("uses ") << type << ", but a tile's rank is 1 to " << kMaxTileRank;
+  }
+  std::int64_t lanes = 1;
+  for (const std::int64_t size : tile.getShape()) {
+    if (size < 1 || !llvm::isPowerOf2_64(size)) {
+      return op->emitOpError("uses ") << type << ", but a tile's sizes are powers of two";
+    }
+    if (size > kMaxLanes / lanes) {
+      return op->emitOpError("uses ") << type << ", but a tile has at most " << kMaxLanes
+                                      << " elements. Lower the block size";
+    }
+    lanes *= size;
+  }
+  return success();
+}
+
+LogicalResult check_types(Operation* op) {
+  SmallVector<Type> types(op->getResultTypes());
+  for (Region& region : op->getRegions()) {
+    for (Block& block : region) llvm::append_range(types, block.getArgumentTypes());
+  }
+  return success(llvm::all_of(types, [&](Type type) { return succeeded(check_type(op, type)); }));
+}
+
+bool in_cycle(Block* block) { return block->isReachable(block); }
+
+LogicalResult check_operation(Operation* op) {
+  const bool known = is_lanewise(op) || isa<tt::TTDialect>(op->getDialect()) ||
+                     isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp,
+                         cf::BranchOp, cf::CondBranchOp>(op);
+  if (!known) return op->emitOpError("is not supported in a kernel");
+  if (failed(check_types(op))) return failure();
+
+  if (isa<tt::ReduceOp, tt::ScanOp>(op->getParentOp()) && !op->hasTrait<OpTrait::IsTerminator>() &&
+      (!is_lanewise(op) || isa<tt::LoadOp>(op) || tt::is_tile(op->getResult(0)))) {
+    return op->emitOpError("is not supported in a combiner, which may only compute on scalars");
+  }
+  if (auto constant = dyn_cast<arith::ConstantOp>(op);
+      constant && tt::is_tile(constant) && !isa<SplatElementsAttr>(constant.getValue())) {
+    return op->emitOpError("must have the same value in every lane");
+  }
+  for (Block* target : op->getSuccessors()) {
+    if (llvm::any_of(target->getArguments(), tt::is_tile) && in_cycle(target)) {
+      return op->emitOpError("carries a tile round a cycle of blocks. Use scf.while");
+    }
+  }
+  return success();
+}
+
+LogicalResult check_module(ModuleOp module) {
+  Block& top = *module.getBody();
+  auto kernel = llvm::hasSingleElement(top) ? dyn_cast<tt::FuncOp>(top.front()) : nullptr;
+  if (!kernel) return module.emitError("a kernel is a module with one tt.func and nothing else");
+  if (kernel.isExternal() || kernel.getNumResults() != 0 ||
+      llvm::any_of(kernel.getArguments(), tt::is_tile)) {
+    return kernel.emitOpError("must have a body, take only scalars and pointers, and give nothing");
+  }
+  return failure(kernel
+                     .walk<WalkOrder::PreOrder>([&](Operation* op) -> WalkResult {
+                       if (op != kernel && isa<tt::FuncOp>(op)) {
+                         return op->emitOpError("is not supported in a kernel");
+                       }
+                       return check_operation(op);
+                     })
+                     .wasInterrupted());
+}
+
+}  // namespace
+
+std::unique_ptr<Pass> check_kernel() { return ModulePass::create("check-kernel", check_module); }
+
+}  // namespace gems::compiler

@@ -1,0 +1,53 @@
+// What libgems and gems-compiler say to each other. Both come from one build, and check that.
+//
+//     compiler:  identity
+//     libgems:   target, TTIR, the prefix of dump files or ""
+//     compiler:  "ok", binary   or   "error", message
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gems/dtype.h"
+
+namespace gems {
+
+using Message = std::vector<std::string>;
+
+/// A hash of the compiler's sources and of the version of LLVM.
+std::string_view compiler_identity();
+
+struct KernelParameter {
+  DType type;  ///< For a pointer, what it points to.
+  bool is_pointer = false;
+  std::int64_t divisibility = 1;  ///< Of an integer's value, or of a pointer's address.
+};
+
+/// A compiled kernel, and what it takes to launch it.
+struct KernelBinary {
+  std::string name;
+  std::vector<KernelParameter> parameters;
+  std::int64_t scratch_bytes = 0;
+  std::int64_t cost = 0;  ///< Of one program, in rough cycles.
+  std::string code;
+
+  std::string encode() const;
+  static std::optional<KernelBinary> decode(std::string_view bytes);
+};
+
+/// The symbol of the kernel called `name`. No name collides with a library's, or needs quoting.
+std::string entry_symbol(std::string_view name);
+
+using Deadline = std::chrono::steady_clock::time_point;
+
+enum class Transfer : std::uint8_t { done, closed, timed_out };
+
+/// Both work on a stream socket, and raise no signal.
+Transfer send_message(int socket, const Message& message, Deadline deadline);
+Transfer receive_message(int socket, Message& message, Deadline deadline);
+
+}  // namespace gems
