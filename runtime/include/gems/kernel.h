@@ -1,0 +1,232 @@
+// Launching kernels that are written in gems::tl.
+//
+//     void scale(tl::Ptr x, tl::Value factor, tl::Index n, tl::Const<int> block) { ... }
+//     tl::Kernel("scale", scale).launch({programs}, x, 2.0F, n, 1024);
+//
+// A kernel is traced and compiled once for each specialisation: the types of its arguments, its
+// constants, which pointers are aligned to 16 bytes, and which strides are 0 or 1. So what it does
+// must depend on nothing else.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include "gems/tl.h"
+#include "gems/ttir.h"
+
+namespace gems::tl {
+
+// What a kernel's parameters may be. A `Value` takes a tensor, a bool, an int32_t, an int64_t, a
+// float or a double. A `std::vector` or `std::optional` of any of these works too.
+
+/// Takes a tensor, and points to its first element.
+struct Ptr : Value {
+  Ptr(Value value) : Value(std::move(value)) {}
+};
+/// Takes an integer, as `index_type()`.
+struct Index : Value {
+  Index(Value value) : Value(std::move(value)) {}
+};
+/// An `Index` that is compiled in if it is 0 or 1.
+struct Stride : Value {
+  Stride(Value value) : Value(std::move(value)) {}
+};
+/// Any other plain type is a constant, which is compiled in.
+template <class T>
+using Const = T;
+
+/// What a kernel promises about its stores.
+enum class Overlap {
+  any,
+  lanewise,  ///< A store overlaps an earlier load only lane for lane. Saves a check or a copy.
+};
+
+/// What the templates below are made of. It may change in any release.
+namespace detail {
+
+/// The arguments of one launch: the values to pass, and the key of their specialisation.
+struct GEMS_API Binding {
+  /// In the key, a run-time argument is one of these plus its `DType`.
+  enum Kind : std::uint64_t {
+    number = 1 << 8,
+    index = 2 << 8,
+    zero = 3 << 8,
+    one = 4 << 8,
+    pointer = 5 << 8,
+    aligned_pointer = 6 << 8,
+  };
+
+  SmallVector<std::uint64_t, 32> values;
+  SmallVector<std::uint64_t, 48> key;
+  std::optional<Device> device;
+  bool mixes_devices = false;
+  bool lacks_memory = false;
+  bool needs_int64 = false;
+
+  void add_number(Scalar value, DType type);
+  void add_index(std::int64_t value) {
+    key.push_back(index);
+    values.push_back(value);
+    needs_int64 |= value < INT32_MIN || value > INT32_MAX;
+  }
+  void add_stride(std::int64_t value) {
+    if (value == 0 || value == 1) {
+      key.push_back(value == 0 ? zero : one);
+    } else {
+      add_index(value);
+    }
+  }
+  void add_tensor(const Tensor& tensor) {
+    const auto address = reinterpret_cast<std::uintptr_t>(tensor.data());
+    const Kind kind = address % 16 == 0 ? aligned_pointer : pointer;
+    key.push_back(kind + static_cast<std::uint64_t>(tensor.dtype()));
+    values.push_back(address);
+    mixes_devices |= device && device != tensor.device();
+    lacks_memory |= address == 0 && tensor.numel() > 0;
+    device = tensor.device();
+  }
+};
+
+/// Reads a key back, as the parameters of the kernel that is being traced.
+struct GEMS_API KeyReader {
+  const std::uint64_t* next;
+
+  std::uint64_t constant() { return *next++; }
+  Value argument();
+};
+
+/// How a parameter of type `T` gets into a key, and out of it.
+template <class T>
+struct Parameter {
+  static_assert(std::is_floating_point_v<T> || std::has_unique_object_representations_v<T>,
+                "A constant is compared by its bytes, so it must be plain and have no padding");
+  using Words = std::array<std::uint64_t, (sizeof(T) + 7) / 8>;
+
+  static void bind(Binding& binding, const T& value) {
+    Words words{};
+    std::memcpy(words.data(), static_cast<const void*>(&value), sizeof value);
+    binding.key.append(words);
+  }
+  static T read(KeyReader& key) {
+    T value;
+    std::memcpy(static_cast<void*>(&value), key.next, sizeof value);
+    key.next += std::tuple_size_v<Words>;
+    return value;
+  }
+};
+
+struct RunTimeParameter {
+  static Value read(KeyReader& key) { return key.argument(); }
+};
+template <>
+struct Parameter<Ptr> : RunTimeParameter {
+  static void bind(Binding& binding, const Tensor& tensor) { binding.add_tensor(tensor); }
+};
+template <>
+struct Parameter<Index> : RunTimeParameter {
+  static void bind(Binding& binding, std::int64_t value) { binding.add_index(value); }
+};
+template <>
+struct Parameter<Stride> : RunTimeParameter {
+  static void bind(Binding& binding, std::int64_t value) { binding.add_stride(value); }
+};
+template <>
+struct Parameter<Value> : Parameter<Ptr> {
+  using Parameter<Ptr>::bind;
+  static void bind(Binding& binding, bool value) { binding.add_number(value, boolean); }
+  static void bind(Binding& binding, std::int32_t value) { binding.add_number(value, i32); }
+  static void bind(Binding& binding, std::int64_t value) { binding.add_number(value, i64); }
+  static void bind(Binding& binding, float value) { binding.add_number(value, f32); }
+  static void bind(Binding& binding, double value) { binding.add_number(value, f64); }
+};
+
+template <class T>
+struct Parameter<std::vector<T>> {
+  static void bind(Binding& binding, const auto& range) {
+    binding.key.push_back(std::size(range));
+    for (const auto& element : range) Parameter<T>::bind(binding, element);
+  }
+  static std::vector<T> read(KeyReader& key) {
+    std::vector<T> list;
+    for (auto left = key.constant(); left > 0; --left) list.push_back(Parameter<T>::read(key));
+    return list;
+  }
+};
+
+template <class T>
+struct Parameter<std::optional<T>> {
+  /// Takes a `std::optional` or a pointer.
+  static void bind(Binding& binding, const auto& maybe) {
+    binding.key.push_back(maybe ? 1 : 0);
+    if (maybe) Parameter<T>::bind(binding, *maybe);
+  }
+  static std::optional<T> read(KeyReader& key) {
+    return key.constant() != 0 ? std::optional<T>(Parameter<T>::read(key)) : std::nullopt;
+  }
+};
+
+/// A kernel with its parameter types erased.
+struct Definition {
+  std::string_view name;
+  Overlap overlap;
+  void (*body)();
+  void (*trace)(void (*body)(), KeyReader& key);
+};
+
+GEMS_API void launch(const Definition& kernel, const Grid& grid, Binding& binding);
+GEMS_API std::string trace(const Definition& kernel, const Binding& binding);
+
+}  // namespace detail
+
+/// A function in the kernel language, ready to launch. It is cheap to make, and to launch from many
+/// threads: compiled code is cached by the function, not here.
+template <class... Parameters>
+class Kernel {
+ public:
+  /// `name` must outlive the kernel.
+  Kernel(std::string_view name, void (*body)(Parameters...), Overlap overlap = Overlap::any)
+      : definition_{name, overlap, reinterpret_cast<void (*)()>(body), &call_body} {}
+
+  /// Runs the grid where the tensors are, and waits for it.
+  template <class... Arguments>
+  void launch(const Grid& grid, const Arguments&... arguments) const {
+    detail::Binding binding;
+    bind(binding, arguments...);
+    detail::launch(definition_, grid, binding);
+  }
+
+  /// The Triton IR that a launch with these arguments compiles. Tensors may be placeholders.
+  template <class... Arguments>
+  std::string ttir(const Arguments&... arguments) const {
+    detail::Binding binding;
+    bind(binding, arguments...);
+    return detail::trace(definition_, binding);
+  }
+
+ private:
+  friend class Launcher;
+
+  template <class... Arguments>
+  static void bind(detail::Binding& binding, const Arguments&... arguments) {
+    static_assert(sizeof...(Arguments) == sizeof...(Parameters), "One argument per parameter");
+    (detail::Parameter<std::remove_cvref_t<Parameters>>::bind(binding, arguments), ...);
+  }
+
+  static void call_body(void (*body)(), [[maybe_unused]] detail::KeyReader& key) {
+    // Braces read the parameters in order.
+    std::tuple<std::remove_cvref_t<Parameters>...> parameters{
+        detail::Parameter<std::remove_cvref_t<Parameters>>::read(key)...};
+    std::apply(reinterpret_cast<void (*)(Parameters...)>(body), std::move(parameters));
+  }
+
+  detail::Definition definition_;
+};
+
+}  // namespace gems::tl

@@ -1,0 +1,43 @@
+// Kernels that come as Triton IR text.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gems/argument.h"
+
+namespace gems {
+
+/// How many programs run along each axis: from 0 to 2^31 - 1.
+struct Grid {
+  std::int64_t x = 1;
+  std::int64_t y = 1;
+  std::int64_t z = 1;
+};
+
+/// A kernel that is loaded on a device, and stays so while a copy of this exists.
+class GEMS_API CompiledKernel {
+ public:
+  /// Takes it from a cache, or compiles it. Throws `compile_failed`, with the line, if the text is
+  /// malformed or unsupported, and `unavailable` if it may not or cannot be compiled.
+  explicit CompiledKernel(std::string_view ttir, Device device = default_device());
+
+  const std::string& name() const;
+
+  /// Runs the grid and waits for it. Arguments come in the order of the `tt.func`: a tensor for
+  /// each pointer, and a number for the rest. A wrong type and a broken `tt.divisibility` promise
+  /// are errors; staying within the tensors is up to the kernel. Any thread may call this.
+  void launch(const Grid& grid, const std::vector<Argument>& arguments) const;
+
+ private:
+  Device device_;
+  std::shared_ptr<const struct LoadedKernel> kernel_;
+};
+
+/// The machine code of a kernel; for "cpu" or "cpu:x86-64-v3", a shared object. Needs no device.
+GEMS_API std::string compile(std::string_view ttir, std::string_view target);
+
+}  // namespace gems

@@ -1,0 +1,23 @@
+# The compiler's identity is in every cache key, so libgems must know it without asking. A build
+# without the compiler, which is to use another build's, is told GEMS_LLVM_VERSION.
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/compiler/*)
+list(APPEND compiler_sources
+     ${CMAKE_CURRENT_SOURCE_DIR}/protocol.h ${CMAKE_CURRENT_SOURCE_DIR}/protocol.cpp)
+set(identity ${PROJECT_BINARY_DIR}/generated/compiler_identity.h)
+add_custom_command(
+  OUTPUT ${identity}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${identity} -DLLVM_VERSION=${GEMS_LLVM_VERSION}
+          "-DSOURCES=${compiler_sources}" -P ${PROJECT_SOURCE_DIR}/cmake/CompilerIdentity.cmake
+  DEPENDS ${compiler_sources} ${PROJECT_SOURCE_DIR}/cmake/CompilerIdentity.cmake
+  COMMENT "Hashing the compiler's sources"
+  VERBATIM)
+add_custom_target(gems_compiler_identity DEPENDS ${identity})
+add_dependencies(gems_generated gems_compiler_identity)
+
+gems_part(gems_protocol SOURCES protocol.cpp USES gems_core)
+add_dependencies(gems_protocol gems_compiler_identity)
+
+gems_part(gems_kernel USES gems_device gems_protocol SOURCES
+  compiler_client.cpp digest.cpp disk_cache.cpp kernel_cache.cpp launcher.cpp ttir.cpp
+  language/across_lanes.cpp language/arithmetic.cpp language/casts.cpp language/control_flow.cpp
+  language/memory.cpp language/operands.cpp language/trace.cpp)

@@ -1,0 +1,32 @@
+// gems-compiler, from libgems' side. Compilers are started when needed and kept for the next
+// kernel; threads that compile at the same time each get their own.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "gems/error.h"
+#include "runtime/kernel/protocol.h"
+
+namespace gems {
+
+/// A kernel is in no cache and may not or cannot be compiled. Unlike other errors, this one lets
+/// an operator fall back.
+struct NoKernel : Error {
+  explicit NoKernel(const std::string& cause)
+      : Error(ErrorCode::unavailable, "[compile] The kernel is not cached, and " + cause + "."),
+        reason("its kernel is not cached, and " + cause) {}
+
+  std::string reason;
+};
+
+/// Why nothing can be compiled now, as a clause. Empty if the compiler is there and allowed.
+std::string compiler_obstacle();
+
+/// Throws `NoKernel`, or `compile_failed` for a bad kernel or a compiler that dies or hangs.
+KernelBinary run_compiler(std::string_view ttir, const std::string& target, const std::string& key);
+
+/// Ends the compilers that are not at work.
+void stop_compilers();
+
+}  // namespace gems

@@ -1,0 +1,155 @@
+#include "runtime/kernel/language/operands.h"
+
+namespace gems::tl {
+namespace {
+
+/// One operation's names for reals, signed and unsigned integers. Empty where it has none.
+struct Spelling {
+  std::string_view what;
+  std::string_view real;
+  std::string_view integer;
+  std::string_view natural = integer;
+};
+
+/// Writes "op operands flags : type" on operands of one type and shape.
+Value apply(const Spelling& spelling, std::initializer_list<Operand> operands,
+            std::optional<DType> result = {}, std::string_view flags = "") {
+  Trace& trace = Trace::current();
+  const Location at = operands.begin()->at;
+  const DType type = common_type(operands);
+  const std::string_view op = is_floating(type)   ? spelling.real
+                              : is_unsigned(type) ? spelling.natural
+                                                  : spelling.integer;
+  if (op.empty()) {
+    trace.refuse(at, fmt::format("{} is not defined for {}.", spelling.what, to_string(type)));
+  }
+  const DType working = trace.emulates(type) ? f32 : type;
+  const Dims shape = common_shape(operands);
+  Values values;
+  for (const Operand& operand : operands) {
+    values.push_back(as({as(operand, type), at}, working, shape));
+  }
+  const Value value = trace.emit({result.value_or(working), shape}, at,
+                                 fmt::format("{} {}{} : {}", op, trace.names_of(values, at), flags,
+                                             trace.type_of(values.front())));
+  return value.to(result.value_or(type), at);
+}
+
+bool is_pointer(const Operand& x) { return x.value && x.value->is_pointer(); }
+
+Value move_pointer(const Operand& pointer, const Operand& offset) {
+  Trace& trace = Trace::current();
+  const Location at = pointer.at;
+  const DType type = value_of(offset).type();
+  if (is_floating(type)) trace.refuse(at, "A pointer can only move by an integer.");
+  const Dims shape = common_shape({pointer, offset});
+  const Values operands{broadcast_to(pointer, shape), as(offset, promote_types(type, i32), shape)};
+  return trace.emit(
+      Type::of(operands[0]), at,
+      fmt::format("tt.addptr {} : {}", trace.names_of(operands, at), trace.types_of(operands)));
+}
+
+Value compare(std::string_view real, std::string_view integer, std::string_view natural,
+              const Operand& a, const Operand& b) {
+  return apply({"A comparison", fmt::format("arith.cmpf {},", real),
+                fmt::format("arith.cmpi {},", integer), fmt::format("arith.cmpi {},", natural)},
+               {a, b}, boolean);
+}
+
+Value function(std::string_view name, const Operand& x) {
+  return apply({name, fmt::format("math.{}", name), ""}, {x});
+}
+
+}  // namespace
+
+Value operator+(const Operand& a, const Operand& b) {
+  if (is_pointer(a)) return move_pointer(a, b);
+  if (is_pointer(b)) return move_pointer(b, a);
+  return apply({"+", "arith.addf", "arith.addi"}, {a, b});
+}
+Value operator-(const Operand& a, const Operand& b) {
+  if (is_pointer(a)) return move_pointer(a, {-Operand(as(b, index_type()), b.at), b.at});
+  return apply({"-", "arith.subf", "arith.subi"}, {a, b});
+}
+Value operator*(const Operand& a, const Operand& b) {
+  return apply({"*", "arith.mulf", "arith.muli"}, {a, b});
+}
+Value operator/(const Operand& a, const Operand& b) {
+  return apply({"/", "arith.divf", "arith.divsi", "arith.divui"}, {a, b});
+}
+Value operator%(const Operand& a, const Operand& b) {
+  return apply({"%", "arith.remf", "arith.remsi", "arith.remui"}, {a, b});
+}
+Value operator&(const Operand& a, const Operand& b) {
+  return apply({"&", "", "arith.andi"}, {a, b});
+}
+Value operator|(const Operand& a, const Operand& b) {
+  return apply({"|", "", "arith.ori"}, {a, b});
+}
+Value operator^(const Operand& a, const Operand& b) {
+  return apply({"^", "", "arith.xori"}, {a, b});
+}
+Value operator<<(const Operand& a, const Operand& b) {
+  return apply({"<<", "", "arith.shli"}, {a, b});
+}
+Value operator>>(const Operand& a, const Operand& b) {
+  return apply({">>", "", "arith.shrsi", "arith.shrui"}, {a, b});
+}
+
+Value operator<(const Operand& a, const Operand& b) { return compare("olt", "slt", "ult", a, b); }
+Value operator<=(const Operand& a, const Operand& b) { return compare("ole", "sle", "ule", a, b); }
+Value operator>(const Operand& a, const Operand& b) { return compare("ogt", "sgt", "ugt", a, b); }
+Value operator>=(const Operand& a, const Operand& b) { return compare("oge", "sge", "uge", a, b); }
+Value operator==(const Operand& a, const Operand& b) { return compare("oeq", "eq", "eq", a, b); }
+Value operator!=(const Operand& a, const Operand& b) { return compare("une", "ne", "ne", a, b); }
+
+Value operator-(const Operand& x) {
+  return is_floating(common_type({x})) ? apply({"-", "arith.negf", ""}, {x}) : Operand(0, x.at) - x;
+}
+Value operator~(const Operand& x) { return x ^ as({-1, x.at}, common_type({x})); }
+
+Value where(const Operand& condition, const Operand& yes, const Operand& no) {
+  Trace& trace = Trace::current();
+  const Dims shape = common_shape({condition, yes, no});
+  const bool of_pointers =
+      is_pointer(yes) && is_pointer(no) && common_type({yes}) == common_type({no});
+  const auto arm = [&](const Operand& x) {
+    return of_pointers ? broadcast_to(x, shape) : as(x, common_type({yes, no}), shape);
+  };
+  const Values operands{as(condition, boolean, shape), arm(yes), arm(no)};
+  return trace.emit(Type::of(operands[1]), condition.at,
+                    fmt::format("arith.select {} : {}", trace.names_of(operands, condition.at),
+                                trace.types_of({operands[0], operands[1]})));
+}
+
+Value maximum(const Operand& a, const Operand& b, Nan nan) {
+  const auto* real = nan == Nan::ignore ? "arith.maxnumf" : "arith.maximumf";
+  return apply({"maximum", real, "arith.maxsi", "arith.maxui"}, {a, b});
+}
+Value minimum(const Operand& a, const Operand& b, Nan nan) {
+  const auto* real = nan == Nan::ignore ? "arith.minnumf" : "arith.minimumf";
+  return apply({"minimum", real, "arith.minsi", "arith.minui"}, {a, b});
+}
+
+Value multiply_add(const Operand& a, const Operand& b, const Operand& c) {
+  const DType type = common_type({a, b, c});
+  const Operand left(as(a, type), a.at);
+  if (!is_floating(type)) return Operand(left * b, a.at) + c;
+  constexpr std::string_view kFusable = " fastmath<contract>";
+  const Value product = apply({"*", "arith.mulf", ""}, {left, b}, {}, kFusable);
+  return apply({"+", "arith.addf", ""}, {{product, a.at}, c}, {}, kFusable);
+}
+
+Value abs(const Operand& x) {
+  if (is_unsigned(common_type({x}))) return value_of(x);
+  return apply({"abs", "math.absf", "math.absi"}, {x});
+}
+Value exp(const Operand& x) { return function("exp", x); }
+Value log(const Operand& x) { return function("log", x); }
+Value sqrt(const Operand& x) { return function("sqrt", x); }
+Value rsqrt(const Operand& x) { return function("rsqrt", x); }
+Value tanh(const Operand& x) { return function("tanh", x); }
+Value erf(const Operand& x) { return function("erf", x); }
+Value sigmoid(const Operand& x) { return 1 / (1 + exp({-x, x.at})); }
+
+}  // namespace gems::tl

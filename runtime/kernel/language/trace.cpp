@@ -1,0 +1,191 @@
+#include "runtime/kernel/language/trace.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+
+#include "runtime/core/elements.h"
+#include "runtime/core/error.h"
+
+namespace gems::tl {
+namespace {
+
+thread_local Trace* active = nullptr;
+
+/// Makes a trace this thread's, for a while.
+class Activation {
+ public:
+  explicit Activation(Trace& trace) : outer_(std::exchange(active, &trace)) {}
+  Activation(const Activation&) = delete;
+  ~Activation() { active = outer_; }
+
+ private:
+  Trace* outer_;
+};
+
+/// As an MLIR string, so that any name stays data.
+std::string quoted(std::string_view text) {
+  std::string result = "\"";
+  for (const unsigned char c : text) {
+    if (c < ' ' || c > '~' || c == '"' || c == '\\') {
+      result += fmt::format("\\{:02X}", c);
+    } else {
+      result += static_cast<char>(c);
+    }
+  }
+  return result + '"';
+}
+
+}  // namespace
+
+Trace::Trace(std::string_view kernel, const Capabilities& capabilities)
+    : kernel_(kernel), capabilities_(capabilities) {
+  enter_region();
+}
+
+std::string Trace::record(const detail::Definition& kernel, const detail::Binding& binding,
+                          const Capabilities& capabilities) {
+  Trace trace(kernel.name, capabilities);
+  const Activation activation(trace);
+  detail::KeyReader key{binding.key.data()};
+  kernel.trace(kernel.body, key);
+  if (trace.scopes_.size() != 1) {
+    fail(ErrorCode::usage,
+         "[{}] The kernel leaves a tl::range by break or return, which it cannot.", kernel.name);
+  }
+  return fmt::format("tt.func public @{}({}){} {{\n{}  tt.return\n}}\n", quoted(kernel.name),
+                     fmt::join(trace.parameters_, ", "),
+                     kernel.overlap == Overlap::lanewise ? " attributes {gems.lanewise}" : "",
+                     trace.body_);
+}
+
+Trace& Trace::current() {
+  if (!active) fail(ErrorCode::usage, "[tl] The kernel language works only inside a tl::Kernel.");
+  return *active;
+}
+
+void Trace::refuse(const Location& at, std::string_view message) const {
+  fail(ErrorCode::invalid_argument, "[{}] {}:{}: {}", kernel_, at.file_name(), at.line(), message);
+}
+
+std::string Trace::spell(const Type& type) const {
+  if ((type.element == f64 && !capabilities_.fp64) ||
+      (type.element == i64 && !capabilities_.int64)) {
+    fail(ErrorCode::invalid_argument, "[{}] The kernel uses {}, which the device does not have.",
+         kernel_, to_string(type.element));
+  }
+  std::string element(type.element == boolean  ? "i1"
+                      : type.element == u8     ? "i8"
+                      : emulates(type.element) ? "i16"
+                                               : to_string(type.element));
+  if (type.is_pointer) element = fmt::format("!tt.ptr<{}>", element);
+  return type.shape.empty() ? element
+                            : fmt::format("tensor<{}x{}>", fmt::join(type.shape, "x"), element);
+}
+
+const std::string& Trace::name_of(const Value& value, const Location& at) const {
+  if (std::ranges::find(scopes_, value.scope_) == scopes_.end()) {
+    refuse(at,
+           "This value was made in a loop, branch or kernel that has ended. To use a variable "
+           "after a loop or branch, list it as carried.");
+  }
+  return value.name_;
+}
+
+std::string Trace::names_of(const Values& values, const Location& at) const {
+  std::string list;
+  for (const Value& value : values)
+    list.append(list.empty() ? "" : ", ").append(name_of(value, at));
+  return list;
+}
+
+std::string Trace::types_of(const Values& values) const {
+  std::string list;
+  for (const Value& value : values) list.append(list.empty() ? "" : ", ").append(type_of(value));
+  return list;
+}
+
+std::string Trace::declare(const Values& values) const {
+  std::string list;
+  for (const Value& value : values) {
+    list += fmt::format("{}{}: {}", list.empty() ? "" : ", ", value.name_, type_of(value));
+  }
+  return list;
+}
+
+Value Trace::fresh(const Type& type) {
+  Value value;
+  value.name_ = fmt::format("%{}", names_++);
+  value.scope_ = scopes_.back();
+  value.type_ = type.element;
+  value.is_pointer_ = type.is_pointer;
+  value.shape_ = type.shape;
+  return value;
+}
+
+Values Trace::fresh_like(const Values& models) {
+  Values values;
+  for (const Value& model : models) values.push_back(fresh(Type::of(model)));
+  return values;
+}
+
+Value Trace::relabel(Value value, DType type) {
+  value.type_ = type;
+  return value;
+}
+
+Value Trace::emit(const Type& type, const Location& at, std::string_view text) {
+  const Values result{fresh(type)};
+  statement(at, text, result);
+  return result.front();
+}
+
+void Trace::statement(const Location& at, std::string_view text, const Values& results) {
+  heading(text, results);
+  body_.pop_back();
+  body_ += fmt::format(" loc({}:{}:{})\n", quoted(at.file_name()), at.line(), at.column());
+}
+
+void Trace::heading(std::string_view text, const Values& results) {
+  body_.append(2 * scopes_.size(), ' ');
+  for (const Value& result : results) {
+    body_.append(result.name_).append(&result == &results.back() ? " = " : ", ");
+  }
+  body_.append(text).append("\n");
+}
+
+void Trace::enter_region() {
+  static std::atomic<std::uint64_t> regions = 0;
+  scopes_.push_back(++regions);
+}
+
+void Trace::leave_region() { scopes_.pop_back(); }
+
+Value Trace::add_parameter(const Type& type, bool is_aligned) {
+  const Values parameter{fresh(type)};
+  parameters_.push_back(declare(parameter) + (is_aligned ? " {tt.divisibility = 16 : i32}" : ""));
+  return parameter.front();
+}
+
+DType index_type() { return Trace::current().index_type(); }
+
+void detail::Binding::add_number(Scalar value, DType type) {
+  key.push_back(number + static_cast<std::uint64_t>(type));
+  values.push_back(0);
+  write_element(&values.back(), type, value);
+}
+
+Value detail::KeyReader::argument() {
+  Trace& trace = Trace::current();
+  const std::uint64_t word = constant();
+  const auto type = static_cast<DType>(word & 0xff);
+  switch (const std::uint64_t kind = word & ~std::uint64_t{0xff}) {
+    case Binding::number: return trace.add_parameter({type}, false);
+    case Binding::index: return trace.add_parameter({trace.index_type()}, false);
+    case Binding::zero: return full({}, 0, trace.index_type());
+    case Binding::one: return full({}, 1, trace.index_type());
+    default: return trace.add_parameter({type, {}, true}, kind == Binding::aligned_pointer);
+  }
+}
+
+}  // namespace gems::tl
