@@ -1,0 +1,90 @@
+// Operators by name, for callers that learn of them at run time.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gems/argument.h"
+#include "gems/stats.h"
+
+namespace gems {
+
+/// An argument that is given by name if it has one, else by position.
+struct NamedArgument {
+  template <class T>
+    requires std::convertible_to<const T&, Argument>
+  NamedArgument(const T& positional) : value(positional) {}
+  NamedArgument(std::string_view name, Argument value) : name(name), value(value) {}
+
+  std::string_view name;
+  Argument value;
+};
+
+/// `name=value`. The name "out" gives the tensor to write into.
+inline NamedArgument arg(std::string_view name, Argument value) { return {name, value}; }
+
+/// Calls an operator, and gives its results. Positional arguments fill, in order, the parameters
+/// that are not given by name.
+GEMS_API std::vector<Tensor> call(std::string_view op, const std::vector<NamedArgument>& arguments);
+
+/// `call("sum", x, 0, arg("keepdim", true))`.
+template <std::convertible_to<NamedArgument>... Arguments>
+std::vector<Tensor> call(std::string_view op, const Arguments&... arguments) {
+  return call(op, std::vector<NamedArgument>{NamedArgument(arguments)...});
+}
+
+/// What an operator's parameter takes. An `operand` is a tensor or a number.
+enum class ParameterKind { tensor, operand, number, integer, integers, real, boolean, text, dtype };
+
+struct ParameterInfo {
+  std::string name;
+  ParameterKind kind;
+  bool keyword_only = false;
+};
+
+struct OperatorInfo {
+  std::string name;
+  std::string schema;  ///< Like "softmax(Tensor input, int dim=-1) -> Tensor".
+  std::vector<ParameterInfo> parameters;
+  std::vector<std::string> implementations;  ///< In the order in which they are asked.
+};
+
+/// Every operator, by name.
+GEMS_API std::vector<OperatorInfo> operators();
+/// Throws `usage`, with the nearest name, if there is none.
+GEMS_API OperatorInfo find_operator(std::string_view op);
+
+/// A vendor and one of its archs. What is empty is that of the default device.
+struct Where {
+  std::string vendor;
+  std::string arch;
+};
+
+struct Rejection {
+  std::string implementation;
+  std::string reason;
+};
+
+/// How a call would be served.
+struct Explanation {
+  std::string vendor;
+  std::string dispatch_key;
+  Route route = Route::none;
+  std::string implementation;       ///< Empty on route `none`.
+  std::vector<Rejection> rejected;  ///< The candidates ahead of the winner.
+  std::string obstacle;         ///< Why the call would fail here and now. Empty if it would run.
+  std::vector<Tensor> results;  ///< Placeholders.
+};
+
+/// Routes a call without running it. It needs no device, and tensors may be placeholders.
+GEMS_API Explanation explain(std::string_view op, const std::vector<NamedArgument>& arguments,
+                             const Where& where = {});
+
+/// The TTIR of the generic kernels that a call would launch on `target`, in order. A target is
+/// "cpu" or like "cpu:x86-64-v3". It needs no device, and tensors may be placeholders.
+GEMS_API std::vector<std::string> trace(std::string_view op,
+                                        const std::vector<NamedArgument>& arguments,
+                                        std::string_view target = "cpu");
+
+}  // namespace gems

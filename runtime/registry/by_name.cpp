@@ -1,0 +1,50 @@
+// gems/call.h, on the built-in registry.
+
+#include "gems/call.h"
+#include "runtime/registry/dispatch.h"
+#include "runtime/registry/explain.h"
+
+namespace gems {
+namespace {
+
+OperatorInfo describe(const Entry& op) {
+  const Schema& schema = op.schema;
+  OperatorInfo info{.name = std::string(schema.name()),
+                    .schema = std::string(schema.text()),
+                    .parameters = {schema.parameters().begin(), schema.parameters().end()}};
+  for (const Override& override : op.overrides) info.implementations.push_back(override.name);
+  for (const char* kind : {".generic", ".emulated", ".reference"}) {
+    info.implementations.push_back(info.name + kind);
+  }
+  return info;
+}
+
+}  // namespace
+
+std::vector<Tensor> call(std::string_view op, const std::vector<NamedArgument>& arguments) {
+  const Entry& entry = Registry::instance().find(op);
+  Call bound = entry.schema.bind(arguments);
+  return {dispatch(entry, bound)};
+}
+
+std::vector<OperatorInfo> operators() {
+  std::vector<OperatorInfo> all;
+  for (const auto& [name, entry] : Registry::instance().entries()) all.push_back(describe(entry));
+  return all;
+}
+
+OperatorInfo find_operator(std::string_view op) { return describe(Registry::instance().find(op)); }
+
+Explanation explain(std::string_view op, const std::vector<NamedArgument>& arguments,
+                    const Where& where) {
+  const Entry& entry = Registry::instance().find(op);
+  return explain(entry, entry.schema.bind(arguments), where);
+}
+
+std::vector<std::string> trace(std::string_view op, const std::vector<NamedArgument>& arguments,
+                               std::string_view target) {
+  const Entry& entry = Registry::instance().find(op);
+  return trace(entry, entry.schema.bind(arguments), Target::parse(target));
+}
+
+}  // namespace gems

@@ -1,0 +1,83 @@
+#include "runtime/registry/checks.h"
+
+#include "runtime/core/shape.h"
+
+namespace gems {
+namespace {
+
+/// The addresses from a tensor's lowest byte to past its highest.
+struct Span {
+  std::uintptr_t begin;
+  std::uintptr_t end;
+
+  explicit Span(const Tensor& tensor) {
+    const Extent extent(tensor);
+    const auto first = reinterpret_cast<std::uintptr_t>(tensor.data());
+    begin = first + extent.lowest * size_of(tensor.dtype());
+    end = first + (extent.highest + 1) * size_of(tensor.dtype());
+  }
+
+  bool meets(const Span& other) const { return begin < other.end && other.begin < end; }
+};
+
+bool coincide(const Tensor& a, const Tensor& b) {
+  return a.data() == b.data() && size_of(a.dtype()) == size_of(b.dtype()) &&
+         a.shape() == b.shape() && a.strides() == b.strides();
+}
+
+void check_out(std::string_view op, const Tensor& out, const Result& result) {
+  if (out.shape() != result.shape || out.dtype() != result.dtype) {
+    fail(ErrorCode::invalid_argument, "[{}] The result is {}{}, but out is {}.", op,
+         to_string(result.dtype), to_string(result.shape), to_string(out));
+  }
+  for (std::size_t dim = 0; dim < out.shape().size(); ++dim) {
+    if (out.strides()[dim] != 0 || out.shape()[dim] < 2 || out.numel() == 0) continue;
+    fail(ErrorCode::invalid_argument,
+         "[{}] out has stride 0 in dimension {}, so several results would share one place. Give "
+         "one that is not broadcast.",
+         op, dim);
+  }
+}
+
+}  // namespace
+
+std::optional<Device> device_of(const Call& call) {
+  std::optional<Device> device;
+  call.for_each_tensor([&](const Tensor& tensor) {
+    if (device && *device != tensor.device()) {
+      fail(ErrorCode::invalid_argument,
+           "[{}] The tensors are on {} and on {}. Move them to one device with Tensor::to.",
+           call.op, device->id(), tensor.device().id());
+    }
+    device = tensor.device();
+  });
+  return device;
+}
+
+void check_has_memory(const Call& call) {
+  call.for_each_tensor([&](const Tensor& tensor) {
+    if (tensor.data() || tensor.numel() == 0) return;
+    fail(ErrorCode::invalid_argument, "[{}] {} is a placeholder, and has no elements.", call.op,
+         to_string(tensor));
+  });
+}
+
+Result prepare(const Operator& op, Call& call) {
+  Result result = op.prepare(call);
+  call.type = result.works_in;
+  if (call.out) check_out(call.op, *call.out, result);
+  return result;
+}
+
+bool out_endangers_input(const Operator& op, const Call& call) {
+  const Span written(*call.out);
+  bool may_coincide = op.in_place != InPlace::no;
+  bool endangers = false;
+  call.for_each_input([&](const Tensor& input) {
+    endangers |= written.meets(Span(input)) && !(may_coincide && coincide(input, *call.out));
+    may_coincide = op.in_place == InPlace::on_any;
+  });
+  return endangers;
+}
+
+}  // namespace gems

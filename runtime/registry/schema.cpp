@@ -1,0 +1,177 @@
+#include "runtime/registry/schema.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "runtime/core/error.h"
+#include "runtime/core/text.h"
+
+namespace gems {
+namespace {
+
+struct KindNames {
+  std::string_view in_schema;
+  std::string_view in_words;
+};
+
+/// In the order of `ParameterKind`.
+constexpr std::array<KindNames, 9> kKinds{{{"Tensor", "a tensor"},
+                                           {"Tensor|Scalar", "a tensor or a number"},
+                                           {"Scalar", "a number"},
+                                           {"int", "an integer"},
+                                           {"int[]", "a list of integers"},
+                                           {"float", "a number"},
+                                           {"bool", "true or false"},
+                                           {"str", "a text"},
+                                           {"ScalarType", "an element type"}}};
+
+std::optional<Argument> parse_preset(std::string_view text) {
+  if (text == "None") return std::optional<Argument>(std::in_place);
+  if (text == "True" || text == "False") return text == "True";
+  if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"')) {
+    return text.substr(1, text.size() - 2);
+  }
+  if (const auto integer = parse_integer(text)) return *integer;
+  double real = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), real);
+  if (error == std::errc() && end == text.end()) return real;
+  return std::nullopt;
+}
+
+/// From "int[]? dim=None".
+std::optional<Schema::Parameter> parse_parameter(std::string_view text) {
+  const std::size_t space = text.find(' ');
+  if (space == std::string_view::npos) return std::nullopt;
+  std::string_view type = text.substr(0, space);
+  const std::string_view rest = text.substr(space + 1);
+  const std::size_t equals = rest.find('=');
+
+  Schema::Parameter parameter{};
+  parameter.name = rest.substr(0, equals);
+  parameter.admits_none = type.ends_with('?');
+  if (parameter.admits_none) type.remove_suffix(1);
+  const auto* kind = std::ranges::find(kKinds, type, &KindNames::in_schema);
+  if (kind == kKinds.end()) return std::nullopt;
+  parameter.kind = static_cast<ParameterKind>(kind - kKinds.begin());
+  if (equals == std::string_view::npos) return parameter;
+  parameter.preset = parse_preset(rest.substr(equals + 1));
+  return parameter.preset ? std::optional(parameter) : std::nullopt;
+}
+
+bool is_of_kind(const Argument& given, ParameterKind kind) {
+  const Scalar* number = given.number();
+  const bool is_integer = number && number->dtype() == DType::i64;
+  switch (kind) {
+    case ParameterKind::tensor: return given.tensor() != nullptr;
+    case ParameterKind::operand: return given.tensor() || number;
+    case ParameterKind::number:
+    case ParameterKind::real: return number != nullptr;
+    case ParameterKind::integer: return is_integer;
+    case ParameterKind::integers:
+      return is_integer || std::holds_alternative<const Dims*>(given.value());
+    case ParameterKind::boolean: return number && number->dtype() == DType::boolean;
+    case ParameterKind::text: return std::holds_alternative<std::string_view>(given.value());
+    case ParameterKind::dtype: return std::holds_alternative<DType>(given.value());
+  }
+  return false;
+}
+
+std::string describe(const Argument& given) {
+  struct Words {
+    std::string operator()(std::monostate) const { return "None"; }
+    std::string operator()(const Tensor* tensor) const { return to_string(*tensor); }
+    std::string operator()(const Dims* list) const { return to_string(*list); }
+    std::string operator()(std::string_view text) const { return fmt::format("'{}'", text); }
+    std::string operator()(DType type) const { return std::string(to_string(type)); }
+    std::string operator()(Scalar number) const {
+      if (number.dtype() == DType::f64) return fmt::format("{:#}", number.to_double());
+      if (number.dtype() == DType::i64) return fmt::to_string(number.to_int());
+      return fmt::to_string(number.to_bool());
+    }
+  };
+  return std::visit(Words(), given.value());
+}
+
+}  // namespace
+
+Schema::Schema(std::string_view text) : text_(text), name_(text.substr(0, text.find('('))) {
+  constexpr std::string_view kEnding = ") -> Tensor";
+  if (name_.empty() || name_ == text || !text.ends_with(kEnding))
+    refuse("The schema is malformed.");
+  text.remove_prefix(name_.size() + 1);
+  text.remove_suffix(kEnding.size());
+  for (bool keyword_only = false; !text.empty();) {
+    const std::size_t comma = std::min(text.find(','), text.size());
+    const std::string_view part = trim(text.substr(0, comma));
+    text.remove_prefix(std::min(comma + 1, text.size()));
+    if (part == "*") {
+      keyword_only = true;
+      continue;
+    }
+    auto parameter = parse_parameter(part);
+    if (!parameter) refuse(fmt::format("The parameter '{}' is malformed.", part));
+    parameter->keyword_only = keyword_only;
+    if (parameter->preset) checked(*parameter, *parameter->preset);
+    parameters_.push_back(std::move(*parameter));
+  }
+}
+
+Call Schema::bind(std::span<const NamedArgument> arguments) const {
+  // The last place is that of `out`.
+  SmallVector<const Argument*, 8> given(parameters_.size() + 1, nullptr);
+  for (const auto& [name, value] : arguments) {
+    if (name.empty()) continue;
+    if (std::exchange(given[position_of(name)], &value)) {
+      refuse(fmt::format("'{}' is given twice.", name));
+    }
+  }
+  std::size_t next = 0;
+  for (const auto& [name, value] : arguments) {
+    if (!name.empty()) continue;
+    while (next < parameters_.size() && given[next]) ++next;
+    if (next == parameters_.size() || parameters_[next].keyword_only) {
+      refuse(fmt::format("There is one positional argument too many: {}.", describe(value)));
+    }
+    given[next] = &value;
+  }
+
+  Call call{.op = name_};
+  for (const Parameter& parameter : parameters_) {
+    if (const Argument* argument = given[call.arguments.size()]) {
+      call.arguments.push_back(checked(parameter, *argument));
+    } else if (parameter.preset) {
+      call.arguments.push_back(*parameter.preset);
+    } else {
+      refuse(fmt::format("'{}' is missing.", parameter.name));
+    }
+  }
+  if (given.back()) {
+    call.out = checked({{"out", ParameterKind::tensor}, true}, *given.back()).tensor();
+  }
+  return call;
+}
+
+Argument Schema::checked(const Parameter& parameter, const Argument& given) const {
+  if (is_of_kind(given, parameter.kind) || (given.is_none() && parameter.admits_none)) return given;
+  const auto* text = std::get_if<std::string_view>(&given.value());
+  if (text && parameter.kind == ParameterKind::dtype) return parse_dtype(*text);
+  refuse(fmt::format("'{}' must be {}, not {}.", parameter.name,
+                     kKinds.at(static_cast<std::size_t>(parameter.kind)).in_words,
+                     describe(given)));
+}
+
+std::size_t Schema::position_of(std::string_view parameter) const {
+  const auto found = std::ranges::find(parameters_, parameter, &Parameter::name);
+  if (found != parameters_.end() || parameter == "out") return found - parameters_.begin();
+  std::vector<std::string> names;
+  names.reserve(parameters_.size());
+  for (const Parameter& each : parameters_) names.push_back(each.name);
+  refuse(fmt::format("There is no parameter '{}'.{}", parameter, suggestion(parameter, names)));
+}
+
+void Schema::refuse(std::string_view problem) const {
+  fail(ErrorCode::usage, "[{}] {} The signature is {}.", name_, problem, text_);
+}
+
+}  // namespace gems
