@@ -8,8 +8,15 @@ option(GEMS_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Builtins.cmake)
+if(GEMS_BUILD_COMPILER)
+  include(cmake/LLVM.cmake)
+endif()
 
 add_subdirectory(runtime)
+add_subdirectory(vendors)
+add_subdirectory(ops)
+include(cmake/Library.cmake)
 add_subdirectory(tools)
 
 if(GEMS_BUILD_TESTS)

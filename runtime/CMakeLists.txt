@@ -1,2 +1,7 @@
 add_subdirectory(core)
 add_subdirectory(device)
+add_subdirectory(kernel)
+add_subdirectory(registry)
+if(GEMS_BUILD_COMPILER)
+  add_subdirectory(compiler)
+endif()

@@ -3,6 +3,8 @@ find_package(GTest REQUIRED)
 add_library(gems_test_support OBJECT support/sandbox.cpp)
 target_link_libraries(gems_test_support PUBLIC gems_private GTest::gmock)
 
+set(GEMS_TEST_COMPILER "" CACHE FILEPATH "A gems-compiler for the tests, if this build has none")
+
 # `gems_tests` builds every test program.
 add_custom_target(gems_tests)
 
@@ -15,6 +17,9 @@ function(gems_unit_test name)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  if(GEMS_TEST_COMPILER)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT TEST_COMPILER=${GEMS_TEST_COMPILER})
+  endif()
   add_dependencies(gems_tests ${name}_test)
 endfunction()
 

@@ -94,6 +94,7 @@ class CleanEnvironment : public testing::Environment {
     }
     for (const std::string& name : ours) unsetenv(name.c_str());
     setenv("GEMS_CACHE_DIR", cache_.emplace().path().c_str(), 1);
+    if (const char* compiler = std::getenv("TEST_COMPILER")) setenv("GEMS_COMPILER", compiler, 1);
     reset_settings();
   }
   void TearDown() override { cache_.reset(); }

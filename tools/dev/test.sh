@@ -31,7 +31,8 @@ suite_exhaustive() {
 suite_sanitizers() {
   build_command
   build_tests build-asan GEMS_SANITIZE=address,undefined GEMS_BUILD_COMPILER=OFF \
-    "GEMS_TEST_COMPILER=$root/build/bin/gems-compiler"
+    "GEMS_TEST_COMPILER=$root/build/bin/gems-compiler" \
+    "GEMS_LLVM_VERSION=$("$llvm/bin/llvm-config" --version)"
   run_ctest build-asan
 }
 

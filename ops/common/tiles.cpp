@@ -1,0 +1,104 @@
+#include "ops/common/tiles.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+namespace gems::ops {
+namespace {
+
+/// The elements of a tile that is worth a program, and that fits the first-level cache.
+constexpr std::int32_t kTileSize = 4096;
+
+/// One element shares the kernel of many contiguous ones.
+constexpr Loop kSingle{.size = 1, .strides = {1, 1, 1, 1}};
+
+/// Only powers of two become block sizes, which bounds the number of kernels.
+std::int32_t block_for(std::int64_t count, std::int64_t most) {
+  return static_cast<std::int32_t>(
+      std::bit_ceil<std::uint64_t>(std::clamp<std::int64_t>(count, 4, most)));
+}
+
+tl::Value lanes_along(int axis, std::int64_t size) {
+  return tl::expand_dims(tl::arange(size), 1 - axis);
+}
+
+}  // namespace
+
+Tiling Tiling::of_elements(const Tensors& tensors) {
+  Tiling tiling{.tensors = tensors,
+                .rows = loops_over(tensors[0]->shape(), DimSet().set(), tensors, Order::by_memory),
+                .block = {.rows = 1, .columns = kTileSize}};
+  Loops& rows = tiling.rows;
+  const Loop inner = rows.empty() ? kSingle : rows[0];
+  tiling.columns.push_back(inner);
+  if (rows.size() < 2) {
+    rows.clear();
+    return tiling;
+  }
+  std::shift_left(rows.begin(), rows.end(), 1);
+  rows.pop_back();
+
+  // An input that is contiguous in another loop is read along that one, and transposed.
+  Loop* across = std::ranges::find_if(rows, [&](const Loop& loop) {
+    return !std::ranges::equal(loop.strides, inner.strides, [](auto here, auto in_row) {
+      return here != 1 || std::abs(in_row) <= 1;
+    });
+  });
+  const bool transposes = across != rows.end();
+  if (transposes) std::rotate(rows.begin(), across, across + 1);
+  const std::int32_t columns = inner.size <= 4 ? 4 : transposes || inner.size <= 64 ? 64 : 1024;
+  tiling.block = {.rows = kTileSize / columns, .columns = columns};
+  return tiling;
+}
+
+Tiling Tiling::of_rows(const Tensors& tensors, DimSet dims, Order order) {
+  const Dims& shape = tensors[0]->shape();
+  Tiling tiling{.tensors = tensors,
+                .rows = loops_over(shape, ~dims, tensors, Order::by_memory),
+                .columns = loops_over(shape, dims, tensors, order)};
+  if (tiling.columns.empty()) tiling.columns.push_back(kSingle);
+  const Loop& along = tiling.columns[0];
+  const std::int64_t across = tiling.rows.empty() ? 0 : std::abs(tiling.rows[0].strides[0]);
+  if (across != 0 && (across < std::abs(along.strides[0]) || along.size == 1)) {
+    const std::int32_t rows = block_for(tiling.rows[0].size, 256);
+    tiling.block = {.rows = rows,
+                    .columns = block_for(count_of(tiling.columns), kTileSize / rows),
+                    .column_axis = 0};
+  } else {
+    const std::int32_t columns = block_for(count_of(tiling.columns), kTileSize);
+    tiling.block = {.rows = std::max(512 / columns, 1), .columns = columns};
+  }
+  return tiling;
+}
+
+RowBlock::RowBlock(const Tiles& tiles, const tl::Value& number)
+    : tiles(tiles),
+      row(number.to(tl::index_type()) * tiles.block.rows +
+          lanes_along(1 - tiles.block.column_axis, tiles.block.rows)),
+      inside(row < tiles.rows.count()) {}
+
+tl::Value RowBlock::pointers(const Strided& tensor) const {
+  return tensor.start + tiles.rows.offset(row, tensor.by_row);
+}
+
+Tile::Tile(const RowBlock& rows, const tl::Value& first_column)
+    : rows(rows),
+      first_column(first_column),
+      lane(lanes_along(rows.tiles.block.column_axis, rows.tiles.block.columns)),
+      column(first_column + lane),
+      inside(rows.inside & (column < rows.tiles.columns.count())) {}
+
+tl::Value Tile::load(const Strided& tensor, const tl::Operand& outside) const {
+  return tl::load(pointers(tensor), inside, outside);
+}
+
+void Tile::store(const Strided& tensor, const tl::Operand& value) const {
+  tl::store(pointers(tensor), value, inside);
+}
+
+tl::Value Tile::pointers(const Strided& tensor) const {
+  return rows.pointers(tensor) + rows.tiles.columns.offset(column, tensor.by_column);
+}
+
+}  // namespace gems::ops

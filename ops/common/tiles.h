@@ -1,0 +1,122 @@
+// Most operators see their tensors as a table, and cut it into tiles. `Tiling` plans that for a
+// launch; `Tiles`, `Strided` and `Tile` are what the kernel sees of the plan.
+#pragma once
+
+#include "ops/common/loops.h"
+#include "runtime/core/shape.h"
+
+namespace gems::ops {
+
+/// What is compiled in of a tiling.
+struct Block {
+  std::int32_t rows;
+  std::int32_t columns;
+  /// A tile's axis for columns. It is 0 where a tensor is better read across its rows.
+  std::int32_t column_axis = 1;
+};
+
+struct Tiling {
+  Tensors tensors;
+  Loops rows;
+  Loops columns;
+  Block block;
+
+  /// For work on single elements. The first tensor is the one that is written.
+  static Tiling of_elements(const Tensors& tensors);
+  /// For work on whole rows of the first tensor, which run along the dimensions `dims`.
+  static Tiling of_rows(const Tensors& tensors, DimSet dims, Order order);
+
+  std::int64_t row_blocks() const { return blocks(count_of(rows), block.rows); }
+  std::int64_t column_blocks() const { return blocks(count_of(columns), block.columns); }
+
+  /// The argument for a `Strided`, and for an optional one.
+  struct Slot {
+    const Tiling* tiling;
+    std::size_t index;
+
+    explicit operator bool() const { return tiling->tensors[index] != nullptr; }
+    Slot operator*() const { return *this; }
+  };
+  Slot operator[](std::size_t index) const { return {this, index}; }
+
+ private:
+  static std::int64_t blocks(std::int64_t count, std::int64_t size) {
+    return count <= size ? 1 : ceil_div(count, size);
+  }
+};
+
+/// A kernel parameter that takes a `Tiling`.
+struct Tiles {
+  Space rows;
+  Space columns;
+  Block block;
+};
+
+/// A kernel parameter that takes one tensor of a tiling.
+struct Strided {
+  tl::Value start;
+  Strides by_row;
+  Strides by_column;
+};
+
+/// The rows of one block, as a tile with one column.
+class RowBlock {
+ public:
+  RowBlock(const Tiles& tiles, const tl::Value& number);
+
+  /// Where each row starts.
+  tl::Value pointers(const Strided& tensor) const;
+
+  const Tiles& tiles;
+  const tl::Value row;
+  const tl::Value inside;
+};
+
+/// A block of rows, from one column on.
+class Tile {
+ public:
+  Tile(const RowBlock& rows, const tl::Value& first_column);
+
+  tl::Value load(const Strided& tensor, const tl::Operand& outside = 0) const;
+  void store(const Strided& tensor, const tl::Operand& value) const;
+
+  const RowBlock& rows;
+  const tl::Value first_column;
+  const tl::Value lane;  ///< The i32 column, counted from the first.
+  const tl::Value column;
+  const tl::Value inside;
+
+ private:
+  tl::Value pointers(const Strided& tensor) const;
+};
+
+}  // namespace gems::ops
+
+namespace gems::tl::detail {
+
+template <>
+struct Parameter<ops::Tiles> {
+  static void bind(Binding& binding, const ops::Tiling& tiling) {
+    Parameter<ops::Space>::bind(binding, tiling.rows);
+    Parameter<ops::Space>::bind(binding, tiling.columns);
+    Parameter<ops::Block>::bind(binding, tiling.block);
+  }
+  static ops::Tiles read(KeyReader& key) {
+    return {Parameter<ops::Space>::read(key), Parameter<ops::Space>::read(key),
+            Parameter<ops::Block>::read(key)};
+  }
+};
+
+template <>
+struct Parameter<ops::Strided> {
+  static void bind(Binding& binding, ops::Tiling::Slot slot) {
+    binding.add_tensor(*slot.tiling->tensors[slot.index]);
+    Parameter<ops::Strides>::bind(binding, {&slot.tiling->rows, slot.index});
+    Parameter<ops::Strides>::bind(binding, {&slot.tiling->columns, slot.index});
+  }
+  static ops::Strided read(KeyReader& key) {
+    return {key.argument(), Parameter<ops::Strides>::read(key), Parameter<ops::Strides>::read(key)};
+  }
+};
+
+}  // namespace gems::tl::detail

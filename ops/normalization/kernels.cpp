@@ -1,0 +1,69 @@
+#include "ops/common/rows.h"
+#include "ops/common/types.h"
+#include "ops/normalization/normalization.h"
+
+namespace gems::ops::normalization {
+namespace {
+
+using tl::Value;
+
+void softmax_rows(const Tiles& tiles, const Strided& x, const Strided& y,
+                  tl::Const<bool> fit_one_tile) {
+  const Rows rows(tiles, fit_one_tile);
+  const DType type = widened(y.start.type());
+  const auto input = [&](const Tile& tile) { return tile.load(x).to(y.start.type()).to(type); };
+  const Value peak = rows.max(type, tl::Nan::ignore, input);
+  const auto power = [&](const Tile& tile) { return tl::exp(input(tile) - peak); };
+  const Value scale = 1 / rows.sum(type, power);
+  rows.pass([&](const Tile& tile) { tile.store(y, power(tile) * scale); });
+}
+
+void norm_rows(const Tiles& tiles, const Strided& x, const Strided& y,
+               const std::optional<Strided>& weight, const std::optional<Strided>& bias,
+               const Value& eps, tl::Const<bool> centres, tl::Const<bool> fit_one_tile) {
+  const Rows rows(tiles, fit_one_tile);
+  const DType type = eps.type();
+  const auto mean_of = [&](const Rows::Expression& of) {
+    return rows.sum(type, of) / tiles.columns.count().to(type);
+  };
+  const auto input = [&](const Tile& tile) { return tile.load(x).to(type); };
+  // Two passes: the mean of the squares less the square of the mean would cancel.
+  const Value mean = centres ? mean_of(input) : rows.each(0, type);
+  const auto deviation = [&](const Tile& tile) { return input(tile) - mean; };
+  const Value variance = mean_of([&](const Tile& tile) {
+    const Value d = deviation(tile);
+    return d * d;
+  });
+  const Value scale = tl::rsqrt(variance + eps);
+  rows.pass([&](const Tile& tile) {
+    const Value unit = deviation(tile) * scale;
+    const Value gain = weight ? tile.load(*weight).to(type) : tl::full({}, 1, type);
+    tile.store(y, bias ? tl::multiply_add(unit, gain, tile.load(*bias).to(type)) : unit * gain);
+  });
+}
+
+}  // namespace
+
+void softmax_generic(const Call& call, const tl::Launcher& launcher) {
+  const Tiling tiling =
+      Tiling::of_rows({&call.tensor(0), call.out}, softmax_dims(call), Order::by_memory);
+  launcher.launch(tl::Kernel(call.op, softmax_rows, tl::Overlap::lanewise), {tiling.row_blocks()},
+                  tiling, tiling[0], tiling[1], tiling.column_blocks() == 1);
+}
+
+void norm_generic(const Norm& norm, const Call& call, const tl::Launcher& launcher) {
+  const Tiling tiling =
+      Tiling::of_rows({&norm.input, call.out, norm.weight, norm.bias}, norm.dims, Order::by_memory);
+  const auto launch = [&](auto eps) {
+    launcher.launch(tl::Kernel(call.op, norm_rows, tl::Overlap::lanewise), {tiling.row_blocks()},
+                    tiling, tiling[0], tiling[1], tiling[2], tiling[3], eps, norm.centres,
+                    tiling.column_blocks() == 1);
+  };
+  if (call.type == DType::f64) {
+    launch(norm.eps);
+  } else {
+    launch(static_cast<float>(norm.eps));
+  }
+}
+
+}  // namespace gems::ops::normalization

@@ -1,0 +1,101 @@
+#include <algorithm>
+
+#include "ops/common/loops.h"
+#include "ops/common/types.h"
+#include "ops/product/matmul.h"
+#include "runtime/core/shape.h"
+
+namespace gems::ops::product {
+namespace {
+
+using tl::Index;
+using tl::Ptr;
+using tl::Stride;
+using tl::Value;
+
+struct Blocks {
+  std::int32_t m;
+  std::int32_t n;
+  std::int32_t k;
+};
+
+void multiply(const Space& batch, const Index& m, const Index& n, const Index& k,  //
+              const Ptr& a, const Strides& a_batch, const Stride& a_m, const Stride& a_k,
+              const Ptr& b, const Strides& b_batch, const Stride& b_k, const Stride& b_n,
+              const Ptr& c, const Strides& c_batch, const Stride& c_m, const Stride& c_n,
+              tl::Const<Blocks> blocks) {
+  const auto block = [](const Value& first, int size, int axis) {
+    return tl::expand_dims(first + tl::arange(size), 1 - axis);
+  };
+  const auto id = [](int axis) { return tl::program_id(axis).to(tl::index_type()); };
+  const Value i = block(id(0) * blocks.m, blocks.m, 0);
+  const Value j = block(id(1) * blocks.n, blocks.n, 1);
+  const Value rows = a + batch.offset(id(2), a_batch) + i * a_m;
+  const Value columns = b + batch.offset(id(2), b_batch) + j * b_n;
+
+  Value total = tl::full({blocks.m, blocks.n}, 0, widened(c.type()));
+  for (const Value& first : tl::range(0, k, blocks.k, {total})) {
+    const Value across = block(first, blocks.k, 1);
+    const Value down = block(first, blocks.k, 0);
+    total = tl::dot(tl::load(rows + across * a_k, (i < m) & (across < k)),
+                    tl::load(columns + down * b_k, (down < k) & (j < n)), total);
+  }
+  tl::store(c + batch.offset(id(2), c_batch) + i * c_m + j * c_n, total, (i < m) & (j < n));
+}
+
+/// Of the sizes, which descend, the largest that is worth the lanes it wastes at the edge.
+std::int32_t block_for(std::int64_t count, std::initializer_list<std::int32_t> sizes) {
+  // A smaller block packs its operands more often. That costs as much as this many lanes more.
+  constexpr std::int64_t kOverhead = 16;
+  return std::ranges::min(
+      sizes, {}, [&](std::int32_t size) { return ceil_div(count, size) * (size + kOverhead); });
+}
+
+/// The stride of one of the last two dimensions. That of a single element does not matter, and so
+/// should not make another kernel.
+std::int64_t stride_of(const Tensor& matrix, std::size_t from_end) {
+  const std::size_t dim = matrix.shape().size() - 1 - from_end;
+  return matrix.shape()[dim] == 1 ? 1 : matrix.strides()[dim];
+}
+
+/// The first column, as a tensor of one dimension less.
+Tensor first_column(const Tensor& matrix, bool first_row_only = false) {
+  Dims shape = matrix.shape();
+  Dims strides = matrix.strides();
+  shape.pop_back();
+  strides.pop_back();
+  if (first_row_only) shape.back() = 1;
+  return matrix.as_strided(shape, strides);
+}
+
+}  // namespace
+
+void matmul_generic(const Call& call, const tl::Launcher& launcher) {
+  const auto [a, b, c] = Matrices(call);
+  // Batches that share `b` and go on where the rows end are just more rows.
+  const Tensor a_rows = first_column(a);
+  const Tensor b_rows = first_column(b, /*first_row_only=*/true);
+  const Tensor c_rows = first_column(c);
+  Loops batch =
+      loops_over(c_rows.shape(), DimSet().set(), {&a_rows, &b_rows, &c_rows}, Order::row_major);
+  Loop rows{.size = 1, .strides = {0, 0, 0}};
+  if (!batch.empty() && batch[0].strides[1] == 0) {
+    rows = batch[0];
+    std::shift_left(batch.begin(), batch.end(), 1);
+    batch.pop_back();
+  }
+
+  const std::int64_t n = c.shape().back();
+  const std::int64_t k = a.shape().back();
+  const Blocks blocks{.m = block_for(rows.size, {256, 128, 64, 16, 4, 1}),
+                      .n = block_for(n, {256, 64, 16, 1}),
+                      .k = block_for(k, {64, 16})};
+  launcher.launch(tl::Kernel(call.op, multiply, tl::Overlap::lanewise),
+                  {ceil_div(rows.size, blocks.m), ceil_div(n, blocks.n), count_of(batch)},  //
+                  batch, rows.size, n, k,                                                   //
+                  a, StridesOf{&batch, 0}, rows.strides[0], stride_of(a, 0),                //
+                  b, StridesOf{&batch, 1}, stride_of(b, 1), stride_of(b, 0),                //
+                  c, StridesOf{&batch, 2}, rows.strides[2], stride_of(c, 0), blocks);
+}
+
+}  // namespace gems::ops::product
