@@ -26,7 +26,7 @@ need_onednn() {
 
 run_bench() {
   need_onednn
-  need_packages "${build_packages[@]}" libbenchmark-dev
+  need_packages "${build_packages[@]}" libbenchmark-dev time
   build build GEMS_BUILD_BENCH=ON "GEMS_ONEDNN_DIR=$onednn" gems_bench gems_command
   exec "$root/build/bin/gems-bench" "$@"
 }

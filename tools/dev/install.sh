@@ -24,6 +24,7 @@ declare -A evidence=(
   [libgtest-dev]=gtest/gtest.h
   [libgmock-dev]=gmock/gmock.h
   [libbenchmark-dev]=benchmark/benchmark.h
+  [time]=/usr/bin/time
   [clang-format-22]=clang-format-22
   [clang-tidy-22]=clang-tidy-22
   [clang-22]=clang-scan-deps-22
