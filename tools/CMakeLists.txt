@@ -1,4 +1,4 @@
-add_subdirectory(gems/files)
+add_subdirectory(gems)
 if(GEMS_BUILD_COMPILER)
   add_subdirectory(gems-compiler)
 endif()

@@ -1,0 +1,220 @@
+#include "tools/gems/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "gems/options.h"
+#include "runtime/core/error.h"
+#include "runtime/core/text.h"
+#include "tools/gems/commands.h"
+
+namespace gems::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct Command {
+  const char* name;
+  const char* summary;
+  const char* usage;
+  /// What its first word names. Null if it takes only options.
+  const char* subject = nullptr;
+  const char* notes = "";
+  const char* examples;
+  void (*add_options)(CLI::App&, Request&) = nullptr;
+  std::string (*run)(const Request&);
+};
+
+void add_detect_options(CLI::App& app, Request& request) {
+  app.add_option("--root", request.root, "A folder that stands for / in /dev and /sys")
+      ->type_name("DIR");
+}
+
+void add_explain_options(CLI::App& app, Request& request) {
+  app.add_option("--vendor", request.vendor, "The vendor, if not that of the default device")
+      ->type_name("V");
+  app.add_option("--arch", request.arch, "One of its archs, such as x86-64-v3")->type_name("A");
+}
+
+void add_run_options(CLI::App& app, Request& request) {
+  app.add_option("-o,--output", request.outputs, "Save to y.npy or model.safetensors:NAME")
+      ->option_text("OUT")
+      ->allow_extra_args(false);
+  app.add_option("--device", request.device, "Such as cpu; else GEMS_DEVICE, else the detected one")
+      ->type_name("D");
+}
+
+void add_compile_options(CLI::App& app, Request& request) {
+  app.add_option("--target", request.target, "cpu for this processor, or such as cpu:x86-64-v3")
+      ->option_text("T")
+      ->required();
+  app.add_option("-o,--output", request.outputs, "The file to write")
+      ->option_text("FILE")
+      ->allow_extra_args(false)
+      ->required();
+}
+
+constexpr std::array kCommands{
+    Command{.name = "detect",
+            .summary = "Show this machine's vendor, and how it was found",
+            .usage = "[--root DIR]",
+            .examples = "  gems detect\n"
+                        "  GEMS_VENDOR=ascend gems detect --json",
+            .add_options = add_detect_options,
+            .run = detect_command},
+    Command{.name = "vendors",
+            .summary = "List the known vendors, highest priority first",
+            .usage = "",
+            .examples = "  gems vendors\n"
+                        "  GEMS_VENDOR_PATH=my-vendors gems vendors --json",
+            .run = vendors_command},
+    Command{.name = "ops",
+            .summary = "List the operators, with their parameters and implementations",
+            .usage = "",
+            .examples = "  gems ops\n"
+                        "  gems ops --json",
+            .run = ops_command},
+    Command{.name = "explain",
+            .summary = "Show the route that a call would take, and why; needs no device",
+            .usage = "OP TYPE... [NAME=VALUE]... [--vendor V] [--arch A]",
+            .subject = "an operator",
+            .notes = "A TYPE is like 'f32[64,1024]', a tensor's file, or a number.\n"
+                     "`gems ops` lists the operators and their parameters.\n\n",
+            .examples = "  gems explain softmax 'f64[4,8]' --vendor cambricon\n"
+                        "  gems explain sum 'bf16[2,3,4]' dim=0,2 keepdim=true",
+            .add_options = add_explain_options,
+            .run = explain_command},
+    Command{.name = "run",
+            .summary = "Run an operator, and print or save its result",
+            .usage = "OP INPUT... [NAME=VALUE]... [-o OUT] [--device D]",
+            .subject = "an operator",
+            .notes = "An INPUT is x.npy, model.safetensors:NAME, or a number.\n"
+                     "`gems ops` lists the operators and their parameters.\n\n",
+            .examples = "  gems run softmax examples/logits.npy\n"
+                        "  gems run sum x.npy dim=0,2 keepdim=true -o y.npy",
+            .add_options = add_run_options,
+            .run = run_command},
+    Command{.name = "compile",
+            .summary = "Compile a kernel to a file; needs no device",
+            .usage = "(FILE.ttir | OP TYPE... [NAME=VALUE]...) --target T -o FILE",
+            .subject = "a .ttir file or an operator",
+            .notes =
+                "A TYPE is like 'f32[64,1024]', a tensor's file, or a number.\n"
+                "If a call launches several kernels, k.so is followed by k.2.so and so on.\n\n",
+            .examples = "  gems compile kernel.ttir --target cpu -o kernel.so\n"
+                        "  gems compile softmax 'f32[64,1024]' --target cpu:x86-64-v3 -o k.so",
+            .add_options = add_compile_options,
+            .run = compile_command},
+};
+
+/// Help that opens with our own usage line, since CLI11 is not told of the positional words.
+class Help : public CLI::Formatter {
+ public:
+  explicit Help(std::string usage) : usage_(std::move(usage)) { column_width(20); }
+
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return fmt::format("Usage: gems {}\n", usage_);
+  }
+
+ private:
+  std::string usage_;
+};
+
+void declare(const Command& command, CLI::App& gems, Request& request) {
+  CLI::App& app = *gems.add_subcommand(command.name, command.summary)->group("Commands");
+  const std::string usage = fmt::format("{} {}", command.name, command.usage);
+  app.formatter(std::make_shared<Help>(fmt::format("{} [--json]", trim(usage))));
+  app.footer(fmt::format("{}Examples:\n{}", command.notes, command.examples));
+  if (command.add_options) command.add_options(app, request);
+  app.add_flag("--json", request.json, "Report as JSON");
+}
+
+/// Whether `word` starts with a dash that is not a number's sign.
+bool is_option(std::string_view word) {
+  if (word.size() < 2 || word[0] != '-') return false;
+  const std::string rest = normalized(word.substr(1));
+  const bool is_digit = std::isdigit(static_cast<unsigned char>(word[1])) != 0;
+  return !is_digit && word[1] != '.' && rest != "inf" && rest != "infinity" && rest != "nan";
+}
+
+/// Refuses what CLI11 has left over, but for the words that a command takes.
+void check_leftovers(const CLI::App& app) {
+  for (const std::string& word : app.remaining()) {
+    Words known;
+    if (is_option(word)) {
+      for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+      const std::string name = word.substr(0, word.find('='));
+      fail(ErrorCode::usage, "There is no option '{}'.{} `{}{} --help` lists them.", name,
+           suggestion(name, known), app.get_parent() ? "gems " : "", app.get_name());
+    }
+    if (app.get_parent()) continue;
+    for (const Command& command : kCommands) known.emplace_back(command.name);
+    fail(ErrorCode::usage, "There is no command '{}'.{} `gems --help` lists them.", word,
+         suggestion(word, known));
+  }
+}
+
+/// A misspelt word comes first: it is the likely cause of whatever CLI11 has found.
+void check_spelling(const CLI::App& gems) {
+  check_leftovers(gems);
+  for (const CLI::App* app : gems.get_subcommands()) check_leftovers(*app);
+}
+
+void take_words(const Command& command, const Words& words, Request& request) {
+  if (!command.subject) {
+    if (words.empty()) return;
+    fail(ErrorCode::usage, "`gems {}` takes no argument, but got '{}'.", command.name, words[0]);
+  }
+  if (words.empty()) {
+    fail(ErrorCode::usage, "`gems {0}` needs {1}. `gems {0} --help` has examples.", command.name,
+         command.subject);
+  }
+  request.subject = words.front();
+  request.arguments.assign(words.begin() + 1, words.end());
+}
+
+}  // namespace
+
+std::string execute(Words words) {
+  CLI::App gems("Routes tensor operators to this machine's best kernels.", "gems");
+  // Positional words are taken as leftovers. CLI11 would split "[0,2]", and refuse "-inf".
+  gems.allow_extras()->require_subcommand(0, 1);
+  gems.set_help_flag("-h,--help", "Show this help");
+  gems.set_version_flag("--version", "gems " GEMS_VERSION, "Show the version");
+  gems.formatter(std::make_shared<Help>("COMMAND [ARGUMENTS]"));
+  gems.footer(
+      "Each command has its own --help.\n\nExample:\n  gems run softmax examples/logits.npy");
+  Request request;
+  for (const Command& command : kCommands) declare(command, gems, request);
+
+  // After "--" nothing is an option.
+  const auto dashes = std::ranges::find(words, "--");
+  const Words verbatim(dashes == words.end() ? dashes : dashes + 1, words.end());
+  try {
+    gems.parse(Words(std::make_reverse_iterator(dashes), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    check_leftovers(gems);
+    return gems.help();
+  } catch (const CLI::CallForVersion& version) {
+    return fmt::format("{}\n", version.what());
+  } catch (const CLI::ParseError& error) {
+    check_spelling(gems);
+    fail(ErrorCode::usage, "{}. --help shows the usage.", error.what());
+  }
+  check_spelling(gems);
+
+  for (const Command& command : kCommands) {
+    const CLI::App& app = *gems.get_subcommand(command.name);
+    if (!app.parsed()) continue;
+    words = app.remaining();
+    words.insert(words.end(), verbatim.begin(), verbatim.end());
+    take_words(command, words, request);
+    options();  // A bad variable is an error also where this command would not read it.
+    return command.run(request);
+  }
+  fail(ErrorCode::usage, "Give a command.\n\n{}", trim(gems.help()));
+}
+
+}  // namespace gems::cli

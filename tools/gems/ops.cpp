@@ -1,0 +1,22 @@
+// `gems ops`.
+
+#include <fmt/format.h>
+
+#include "gems/call.h"
+#include "tools/gems/commands.h"
+#include "tools/gems/report.h"
+
+namespace gems::cli {
+
+std::string ops_command(const Request& request) {
+  Json json = Json::array();
+  std::string text;
+  for (const OperatorInfo& op : operators()) {
+    json.push_back(
+        {{"name", op.name}, {"schema", op.schema}, {"implementations", op.implementations}});
+    text += fmt::format("{}\n    {}\n", op.schema, fmt::join(op.implementations, ", "));
+  }
+  return request.json ? to_text(json) : text;
+}
+
+}  // namespace gems::cli
