@@ -1,0 +1,98 @@
+"""`gems compile`."""
+
+import ctypes
+from pathlib import Path
+
+import pytest
+
+KERNEL = """\
+module {
+  tt.func public @twice(%x: !tt.ptr<f32>) {
+    %lanes = tt.make_range {end = 64 : i32, start = 0 : i32} : tensor<64xi32>
+    %base = tt.splat %x : !tt.ptr<f32> -> tensor<64x!tt.ptr<f32>>
+    %at = tt.addptr %base, %lanes : tensor<64x!tt.ptr<f32>>, tensor<64xi32>
+    %old = tt.load %at : tensor<64x!tt.ptr<f32>>
+    %new = arith.addf %old, %old : tensor<64xf32>
+    tt.store %at, %new : tensor<64x!tt.ptr<f32>>
+    tt.return
+  }
+}
+"""
+TO_CPU = ["--target", "cpu", "-o", "k.so"]
+
+
+@pytest.fixture(autouse=True)
+def kernel(gems):
+    Path("k.ttir").write_text(KERNEL)
+
+
+def exports(path, kernel):
+    return hasattr(ctypes.CDLL(Path(path).resolve()), f"gems_kernel_{kernel}")
+
+
+def test_file(gems):
+    assert gems.json("compile", "k.ttir", *TO_CPU) == {
+        "target": "cpu",
+        "outputs": [{"path": "k.so", "bytes": Path("k.so").stat().st_size}],
+    }
+    assert exports("k.so", "twice")
+
+
+def test_operator_with_an_absent_vendor(gems):
+    text = gems.text(
+        "compile", "softmax", "f64[64,1024]", "dim=0", *TO_CPU, GEMS_VENDOR="cambricon"
+    )
+    assert text == f"k.so: {Path('k.so').stat().st_size} bytes for cpu\n"
+    assert exports("k.so", "softmax")
+
+
+def test_the_arch_decides_the_code(gems):
+    archs = ["x86-64", "x86-64-v3", "x86-64-v4"]
+    for arch in archs:
+        gems.text("compile", "k.ttir", "--target", f"cpu:{arch}", "-o", arch)
+    assert len({Path(arch).read_bytes() for arch in archs}) == len(archs)
+
+
+def test_call_with_two_kernels(gems):
+    report = gems.json("compile", "sum", "f32[10000000]", *TO_CPU)
+    assert [output["path"] for output in report["outputs"]] == ["k.so", "k.2.so"]
+    assert exports("k.so", "sum")
+    assert exports("k.2.so", "sum")
+    assert Path("k.so").read_bytes() != Path("k.2.so").read_bytes()
+
+
+def test_no_file_is_replaced_unless_all_can_be(gems):
+    Path("k.so").write_text("precious")
+    Path("k.2.so").mkdir()
+    assert "'k.2.so': it is a folder" in gems.error(1, "compile", "sum", "f32[10000000]", *TO_CPU)
+    assert Path("k.so").read_text() == "precious"
+    assert not list(gems.folder.glob(".*"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("softmax f32[0,8] --target cpu", "softmax(f32[0,8]) launches no kernel"),
+        ("absent.ttir --target cpu", "Cannot read 'absent.ttir'"),
+        ("bad.ttir --target cpu", "arith.bogus"),
+        ("k.ttir --target cuda:sm_90", "no back end for the target 'cuda:sm_90'"),
+        ("k.ttir --target hip:gfx942", "no back end for the target 'hip:gfx942'"),
+        ("silu f32[8] --target xpu", "no back end for the target 'xpu'"),
+        ("silu f32[8] --target opencl", "no back end for the target 'opencl'"),
+    ],
+)
+def test_failure_leaves_the_output_whole(gems, line, message):
+    Path("bad.ttir").write_text(KERNEL.replace("arith.addf", "arith.bogus"))
+    Path("k.so").write_text("precious")
+    assert message in gems.error(1, "compile", *line.split(), "-o", "k.so")
+    assert Path("k.so").read_text() == "precious"
+
+
+def test_source_is_not_overwritten(gems):
+    message = gems.error(1, "compile", "k.ttir", "--target", "cpu", "-o", "./k.ttir")
+    assert "it is the kernel's source" in message
+    assert Path("k.ttir").read_text() == KERNEL
+
+
+def test_jit_off(gems):
+    assert "GEMS_JIT=off" in gems.error(1, "compile", "k.ttir", *TO_CPU, GEMS_JIT="off")
