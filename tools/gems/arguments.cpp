@@ -20,7 +20,7 @@ bool exists(std::string_view path) {
 /// The file in "x.npy" or "model.safetensors:NAME". Empty if `word` has neither form.
 std::string_view tensor_file_in(std::string_view word) {
   constexpr std::string_view kBeforeName = ".safetensors:";
-  if (const auto at = word.find(kBeforeName); at != word.npos) {
+  if (const auto at = word.find(kBeforeName); at != std::string_view::npos) {
     return word.substr(0, at + kBeforeName.size() - 1);
   }
   return word.ends_with(".npy") || word.ends_with(".safetensors") ? word : "";
@@ -31,7 +31,7 @@ bool is_file(std::string_view word) { return !tensor_file_in(word).empty() || ex
 /// The NAME of NAME=VALUE. Empty for any other word, such as the file "lr=0.1.npy".
 std::string_view name_in(std::string_view word) {
   const std::size_t equals = word.find('=');
-  if (equals == word.npos || exists(tensor_file_in(word))) return {};
+  if (equals == std::string_view::npos || exists(tensor_file_in(word))) return {};
   const std::string_view name = trim(word.substr(0, equals));
   const auto is_of_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   return std::ranges::all_of(name, is_of_name) ? name : "";

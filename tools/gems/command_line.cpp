@@ -139,27 +139,34 @@ bool is_option(std::string_view word) {
   return !is_digit && word[1] != '.' && rest != "inf" && rest != "infinity" && rest != "nan";
 }
 
-/// Refuses what CLI11 has left over, but for the words that a command takes.
-void check_leftovers(const CLI::App& app) {
-  for (const std::string& word : app.remaining()) {
-    Words known;
-    if (is_option(word)) {
-      for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
-      const std::string name = word.substr(0, word.find('='));
-      fail(ErrorCode::usage, "There is no option '{}'.{} `{}{} --help` lists them.", name,
-           suggestion(name, known), app.get_parent() ? "gems " : "", app.get_name());
-    }
-    if (app.get_parent()) continue;
-    for (const Command& command : kCommands) known.emplace_back(command.name);
-    fail(ErrorCode::usage, "There is no command '{}'.{} `gems --help` lists them.", word,
-         suggestion(word, known));
+/// Refuses a word before the command, or in its place.
+void check_command(const CLI::App& gems) {
+  if (gems.remaining().empty()) return;
+  const std::string word = gems.remaining().front();
+  if (is_option(word)) {
+    fail(ErrorCode::usage, "There is no option '{}' before a command.{}", word,
+         suggestion(word, Words{"--help", "--version"}));
   }
+  Words names;
+  for (const Command& command : kCommands) names.emplace_back(command.name);
+  fail(ErrorCode::usage, "There is no command '{}'.{} `gems --help` lists them.", word,
+       suggestion(word, names));
 }
 
-/// A misspelt word comes first: it is the likely cause of whatever CLI11 has found.
+void check_options(const CLI::App& app) {
+  const Words words = app.remaining();
+  const auto unknown = std::ranges::find_if(words, is_option);
+  if (unknown == words.end()) return;
+  Words names;
+  for (const CLI::Option* option : app.get_options()) names.push_back(option->get_name());
+  const std::string name = unknown->substr(0, unknown->find('='));
+  fail(ErrorCode::usage, "There is no option '{}'.{} `gems {} --help` lists them.", name,
+       suggestion(name, names), app.get_name());
+}
+
 void check_spelling(const CLI::App& gems) {
-  check_leftovers(gems);
-  for (const CLI::App* app : gems.get_subcommands()) check_leftovers(*app);
+  check_command(gems);
+  for (const CLI::App* app : gems.get_subcommands()) check_options(*app);
 }
 
 void take_words(const Command& command, const Words& words, Request& request) {
@@ -195,12 +202,12 @@ std::string execute(Words words) {
   try {
     gems.parse(Words(std::make_reverse_iterator(dashes), words.rend()));
   } catch (const CLI::CallForHelp&) {
-    check_leftovers(gems);
+    check_command(gems);
     return gems.help();
   } catch (const CLI::CallForVersion& version) {
     return fmt::format("{}\n", version.what());
   } catch (const CLI::ParseError& error) {
-    check_spelling(gems);
+    check_spelling(gems);  // A misspelt word is the likely cause of what CLI11 has found.
     fail(ErrorCode::usage, "{}. --help shows the usage.", error.what());
   }
   check_spelling(gems);

@@ -18,7 +18,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// No operator has a dot or a slash in its name.
-bool is_path(std::string_view subject) { return subject.find_first_of("./") != subject.npos; }
+bool is_path(std::string_view subject) {
+  return subject.find_first_of("./") != std::string_view::npos;
+}
 
 std::string read_kernel(const Request& request) {
   if (!request.arguments.empty()) {
