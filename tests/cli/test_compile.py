@@ -38,6 +38,12 @@ def test_file(gems):
     assert exports("k.so", "twice")
 
 
+def test_file_saved_on_windows(gems):
+    Path("k.ttir").write_text(KERNEL, encoding="utf-8-sig", newline="\r\n")
+    gems.text("compile", "k.ttir", *TO_CPU)
+    assert exports("k.so", "twice")
+
+
 def test_operator_with_an_absent_vendor(gems):
     text = gems.text(
         "compile", "softmax", "f64[64,1024]", "dim=0", *TO_CPU, GEMS_VENDOR="cambricon"

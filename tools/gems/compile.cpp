@@ -30,7 +30,10 @@ std::string read_kernel(const Request& request) {
   if (std::error_code ignored; fs::equivalent(request.subject, request.outputs.front(), ignored)) {
     fail_to_write(request.outputs.front(), "it is the kernel's source. Give another name");
   }
-  return read_file(request.subject);
+  // Some editors start a file with this, and the compiler would refuse a character that none shows.
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  const std::string text = read_file(request.subject);
+  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
 }
 
 std::vector<std::string> trace_kernels(const Request& request) {
