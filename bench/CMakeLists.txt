@@ -10,4 +10,4 @@ target_compile_definitions(gems_bench PRIVATE
 target_include_directories(gems_bench SYSTEM PRIVATE ${GEMS_ONEDNN_DIR}/include)
 target_link_directories(gems_bench PRIVATE ${GEMS_ONEDNN_DIR}/lib)
 target_link_libraries(gems_bench PRIVATE
-  Gems::gems benchmark::benchmark fmt::fmt-header-only nlohmann_json::nlohmann_json dnnl gomp)
+  Gems::gems benchmark::benchmark gems_fmt nlohmann_json::nlohmann_json dnnl gomp)

@@ -56,9 +56,9 @@ void first_softmax(benchmark::State& state, std::int64_t columns) {
 
 /// The time includes the start of a shell.
 void warm_command(benchmark::State& state) {
-  const std::string command = fmt::format("'{}' run softmax '{}' >/dev/null",
-                                          (this_program().parent_path() / "gems").string(),
-                                          GEMS_SAMPLE_INPUT);
+  const std::string command =
+      fmt::format("'{}' run softmax '{}' >/dev/null",
+                  (this_program().parent_path() / "gems").string(), GEMS_SAMPLE_INPUT);
   const std::string plain = command + " 2>&1 && echo 0";
   number_from(plain);
   const double kilobytes = number_from(

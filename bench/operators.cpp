@@ -74,8 +74,8 @@ Contest row_contest(const Tensor& x, const Tensor& y, Run ours, Run theirs,
 }
 
 Contest softmax_contest(const Tensor& x, const Tensor& y) {
-  const dnnl::softmax_forward peer({engine(), kInference, dnnl::algorithm::softmax_accurate,
-                                    layout_of(x), layout_of(y), 1});
+  const dnnl::softmax_forward peer(
+      {engine(), kInference, dnnl::algorithm::softmax_accurate, layout_of(x), layout_of(y), 1});
   Contest contest = row_contest(
       x, y, [=] { softmax_out(y, x); }, onednn(peer, {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}}),
       [](std::span<double> row) {
@@ -96,13 +96,15 @@ Contest layer_norm_contest(const Tensor& x, const Tensor& y) {
        dnnl::normalization_flags::use_scale | dnnl::normalization_flags::use_shift});
   return row_contest(
       x, y, [=] { layer_norm_out(y, x, shape, weight, bias, kEps); },
-      onednn(peer,
-             {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}, {DNNL_ARG_SCALE, weight}, {DNNL_ARG_SHIFT, bias}}),
+      onednn(
+          peer,
+          {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}, {DNNL_ARG_SCALE, weight}, {DNNL_ARG_SHIFT, bias}}),
       [=](std::span<double> row) {
         const auto count = static_cast<double>(row.size());
         const double mean = std::reduce(row.begin(), row.end()) / count;
         for (double& value : row) value -= mean;
-        const double variance = std::inner_product(row.begin(), row.end(), row.begin(), 0.0) / count;
+        const double variance =
+            std::inner_product(row.begin(), row.end(), row.begin(), 0.0) / count;
         for (std::size_t i = 0; i < row.size(); ++i) {
           row[i] = row[i] / std::sqrt(variance + kEps) * elements(weight)[i] + elements(bias)[i];
         }
@@ -140,11 +142,12 @@ Contest matmul_contest(std::int64_t m, std::int64_t n, std::int64_t k, bool tran
       for (std::int64_t j = 0; j < n; ++j) expected[i * n + j] += left * right[p * n + j];
     }
   }
-  return {.entrants = {{[=] { matmul_out(c, a, b); }},
-                       {onednn(peer, {{DNNL_ARG_SRC, a}, {DNNL_ARG_WEIGHTS, b}, {DNNL_ARG_DST, c}})}},
-          .out = c,
-          .expected = std::move(expected),
-          .floor = 5e-7 * static_cast<double>(k)};
+  return {
+      .entrants = {{[=] { matmul_out(c, a, b); }},
+                   {onednn(peer, {{DNNL_ARG_SRC, a}, {DNNL_ARG_WEIGHTS, b}, {DNNL_ARG_DST, c}})}},
+      .out = c,
+      .expected = std::move(expected),
+      .floor = 5e-7 * static_cast<double>(k)};
 }
 
 }  // namespace

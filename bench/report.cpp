@@ -56,7 +56,8 @@ void Report::print_table() const {
   for (const auto& [name, entry] : cases_) {
     if (entry.median("gems") == 0) continue;
     const std::vector<double>& ours = entry.seconds.at("gems");
-    const double spread = (ours[ours.size() * 3 / 4] - ours[ours.size() / 4]) / entry.median("gems");
+    const double spread =
+        (ours[ours.size() * 3 / 4] - ours[ours.size() / 4]) / entry.median("gems");
     std::string last = entry.ratio() > 0 ? fmt::format("{:.2f}x", entry.ratio()) : "";
     if (entry.megabytes > 0) last = fmt::format("{:.1f} MB", entry.megabytes);
     fmt::print(kRow, name, duration(entry.median("gems")), fmt::format("{:.0f}%", 100 * spread),
@@ -66,9 +67,10 @@ void Report::print_table() const {
   if (memory_bound.empty()) return;
   double logs = 0;
   for (const double ratio : memory_bound) logs += std::log(ratio);
-  fmt::print("\nThe {} cases beside memcpy: geometric mean {:.2f}x oneDNN's speed, least {:.2f}x.\n",
-             memory_bound.size(), std::exp(logs / static_cast<double>(memory_bound.size())),
-             std::ranges::min(memory_bound));
+  fmt::print(
+      "\nThe {} cases beside memcpy: geometric mean {:.2f}x oneDNN's speed, least {:.2f}x.\n",
+      memory_bound.size(), std::exp(logs / static_cast<double>(memory_bound.size())),
+      std::ranges::min(memory_bound));
 }
 
 std::string Report::json() const {
