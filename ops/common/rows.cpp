@@ -42,13 +42,18 @@ Value Rows::sum(DType type, const Expression& of) const {
 }
 
 Value Rows::max(DType type, tl::Nan nan, const Expression& of) const {
+  const auto larger = [&](const tl::Values& a, const tl::Values& b) {
+    // A plain comparison is the quickest, if it does not matter what a NaN does.
+    return tl::Values{nan == tl::Nan::ignore ? tl::where(a[0] > b[0], a[0], b[0])
+                                             : tl::maximum(a[0], b[0], nan)};
+  };
   const auto max_of = [&](const Tile& tile) {
-    return upright(
-        tl::max(tl::where(tile.inside, of(tile).to(type), lowest_of(type)), axis(), nan));
+    const Value values = tl::where(tile.inside, of(tile).to(type), lowest_of(type));
+    return upright(tl::reduce({values}, axis(), larger)[0]);
   };
   if (!range_) return max_of(only_tile());
   Value peak = each(lowest_of(type), type);
-  pass([&](const Tile& tile) { peak = tl::maximum(peak, max_of(tile), nan); }, {peak});
+  pass([&](const Tile& tile) { peak = larger({max_of(tile)}, {peak})[0]; }, {peak});
   return peak;
 }
 

@@ -32,6 +32,7 @@ class Rows : public RowBlock {
 
   /// The error does not grow with the number of tiles.
   tl::Value sum(DType type, const Expression& of) const;
+  /// With `Nan::ignore`, a row that holds a NaN may give any of its values, or the lowest.
   tl::Value max(DType type, tl::Nan nan, const Expression& of) const;
 
   /// Such a tile, with `value` for each row.

@@ -95,6 +95,7 @@ Value Cursor::evaluate(const View& view) {
   Operation* op = view.value.getDefiningOp();
   if (is_view(op)) return at(view.operand(op->getOperand(0)));
   if (auto load_op = dyn_cast<tt::LoadOp>(op)) return load(view, load_op);
+  if (auto select = dyn_cast<arith::SelectOp>(op)) return choose(view, select);
   if (auto range = dyn_cast<tt::MakeRangeOp>(op)) {
     const std::int8_t loop = view.loops[0];
     const Value index = loop == View::kFixed ? emit.index(0) : position_[loop];
@@ -104,6 +105,23 @@ Value Cursor::evaluate(const View& view) {
   return apply(emit, cast<OpResult>(view.value),
                llvm::map_to_vector(op->getOperands(),
                                    [&](Value operand) { return at(view.operand(operand)); }));
+}
+
+// The condition is often a load's mask, and then only one side is needed in most of the row.
+Value Cursor::choose(const View& view, arith::SelectOp op) {
+  const Value condition = mask(view.operand(op.getCondition()));
+  if (condition && matchPattern(condition, m_Zero())) return at(view.operand(op.getFalseValue()));
+  const Value yes = at(view.operand(op.getTrueValue()));
+  if (!condition) return yes;
+  return program_.emit.select(condition, yes, at(view.operand(op.getFalseValue())));
+}
+
+Value Cursor::address(const View& pointers) {
+  if (!context_.origins || !context_.origins->contains(pointers)) return first(pointers);
+  Emitter& emit = program_.emit;
+  return emit.offset(context_.origins->at(pointers),
+                     emit.lowered(tt::pointee_of(pointers.value.getType())),
+                     position_[context_.axis]);
 }
 
 Value Cursor::read(const Buffer& buffer, ArrayRef<std::int8_t> loops) {
@@ -133,21 +151,21 @@ Value Cursor::load(const View& view, tt::LoadOp op) {
   }
   const View pointer = view.operand(op.getPointer());
   switch (lanes_of(pointer)) {
-    case Lanes::affine: return emit.load(first(pointer), element, width_, admitted, other);
+    case Lanes::affine: return emit.load(address(pointer), element, width_, admitted, other);
     case Lanes::varying: return emit.load(lanes(pointer), element, width_, admitted, other);
     case Lanes::uniform: break;
   }
-  const Value address = first(pointer);
-  if (!admitted) return emit.load(address, element, 1);
-  return emit.select(admitted, emit.load(address, element, 1, emit.any(admitted)), other);
+  const Value only = first(pointer);
+  if (!admitted) return emit.load(only, element, 1);
+  return emit.select(admitted, emit.load(only, element, 1, emit.any(admitted)), other);
 }
 
 void Cursor::store(tt::StoreOp op) {
   const Value admitted = op.getMask() ? mask(View::of(op.getMask())) : Value();
   if (admitted && matchPattern(admitted, m_Zero())) return;
   const View pointer = View::of(op.getPointer());
-  const Value address = lanes_of(pointer) == Lanes::affine ? first(pointer) : lanes(pointer);
-  program_.emit.store(address, lanes(View::of(op.getValue())), admitted);
+  const Value target = lanes_of(pointer) == Lanes::affine ? address(pointer) : lanes(pointer);
+  program_.emit.store(target, lanes(View::of(op.getValue())), admitted);
 }
 
 }  // namespace gems::compiler

@@ -15,6 +15,8 @@ class Cursor {
   struct Context {
     int axis = 0;
     const std::map<View, Buffer>* staged = nullptr;  ///< Copies to read instead, in nest order.
+    /// Pointers that are contiguous along the row, as they are at its first lane.
+    const std::map<View, mlir::Value>* origins = nullptr;
     const Cursor* outer = nullptr;  ///< Holds the values that are uniform in this row.
   };
 
@@ -35,6 +37,7 @@ class Cursor {
   mlir::Value mask(const View& view);
 
   void assume(const View& condition, bool holds);
+  void assume(const View& condition, mlir::Value lanes) { values_[condition] = lanes; }
   /// Promises that the lanes lie in one run of this division, whose first lane is `first`.
   void assume_in_run(const View& division, mlir::Value first);
 
@@ -45,6 +48,9 @@ class Cursor {
   mlir::Value evaluate(const View& view);
   mlir::Value read(const Buffer& buffer, llvm::ArrayRef<std::int8_t> loops);
   mlir::Value load(const View& view, tt::LoadOp op);
+  mlir::Value choose(const View& view, mlir::arith::SelectOp op);
+  /// Where the first lane of a contiguous tile of pointers points.
+  mlir::Value address(const View& pointers);
   Lanes lanes_of(const View& view);
   Cursor& first_lane();
 

@@ -176,7 +176,13 @@ Values Emitter::loop(Value begin, Value end, std::int64_t step, const Values& in
     const Values next = body(position, carried);
     scf::YieldOp::create(*this, next);
   };
-  return scf::ForOp::create(*this, begin, end, index(step), initial, build).getResults();
+  auto loop = scf::ForOp::create(*this, begin, end, index(step), initial, build);
+  if (!llvm::equal(loop.getYieldedValues(), loop.getRegionIterArgs()) ||
+      !isMemoryEffectFree(loop)) {
+    return loop.getResults();
+  }
+  loop.erase();
+  return initial;
 }
 
 void Emitter::loop(std::int64_t count, std::int64_t step, function_ref<void(Value)> body) {

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "runtime/compiler/cpu/cursor.h"
+#include "runtime/compiler/cpu/prefetch.h"
 #include "runtime/compiler/cpu/storage_plan.h"
 #include "runtime/compiler/cpu/sweep.h"
 #include "runtime/compiler/cpu/tile_ops.h"
@@ -22,6 +23,9 @@ namespace gems::compiler {
 using namespace mlir;
 
 namespace {
+
+/// A tile of one element is treated as a scalar.
+bool needs_memory(Value value) { return tt::is_tile(value) && tt::lanes_in(value) > 1; }
 
 class KernelLowering {
  public:
@@ -96,9 +100,9 @@ class KernelLowering {
 
   void lower_lanewise(Operation* op, Value result) {
     if (writes_memory(op)) flush();
-    if (!tt::is_tile(result)) {
+    if (!needs_memory(result)) {
       if (awaits_sweep(op)) flush();
-      const Value value = Cursor(program_).at(View::of(result));
+      const Value value = scalar(result);
       program_.scalars[result] = value;
     } else if (plan_.keeps(result)) {
       Sweep& sweep = join_sweep(op, result);
@@ -137,6 +141,7 @@ class KernelLowering {
 
   void flush() {
     if (!waiting_) return;
+    prefetches_.add_prefetches(program_, *waiting_);
     emit_sweep(program_, *waiting_);
     for (const Fill& fill : waiting_->fills) program_.buffers[fill.source.value] = fill.buffer;
     waiting_.reset();
@@ -144,24 +149,24 @@ class KernelLowering {
 
   // A tile crosses control flow as the address of its memory.
 
-  Value scalar(Value value) { return program_.scalars.lookup(value); }
+  Value scalar(Value value) { return Cursor(program_).at(View::of(value)); }
 
   SmallVector<Type> passed_types(ValueRange values) {
     return llvm::map_to_vector(values, [&](Value value) {
-      return tt::is_tile(value) ? emit_.pointer_type() : emit_.lowered(value.getType());
+      return needs_memory(value) ? emit_.pointer_type() : emit_.lowered(value.getType());
     });
   }
 
   Values pass(ValueRange values) {
     return llvm::map_to_vector(values, [&](Value value) {
-      return tt::is_tile(value) ? in_memory(program_, value).base : scalar(value);
+      return needs_memory(value) ? in_memory(program_, value).base : scalar(value);
     });
   }
 
   /// Like `pass`, but each tile is copied to memory of its own.
   Values pass_copies(ValueRange values) {
     return llvm::map_to_vector(values, [&](Value value) {
-      if (!tt::is_tile(value)) return scalar(value);
+      if (!needs_memory(value)) return scalar(value);
       const Buffer copy = new_buffer(value);
       emit_fill(program_, value, copy);
       return copy.base;
@@ -170,7 +175,7 @@ class KernelLowering {
 
   void receive(ValueRange values, ValueRange passed) {
     for (auto [value, source] : llvm::zip(values, passed)) {
-      if (tt::is_tile(value)) {
+      if (needs_memory(value)) {
         program_.buffers[value] = program_.buffer_at(source, value);
       } else {
         program_.scalars[value] = source;
@@ -217,7 +222,7 @@ class KernelLowering {
     Values initial = pass_copies(op.getInitArgs());
     SmallVector<std::size_t> targets;  // For each value, which of the carried ones it is put in.
     for (auto [index, value] : llvm::enumerate(carried)) {
-      const bool swaps = tt::is_tile(value) && !accumulates(value, yielded[index]);
+      const bool swaps = needs_memory(value) && !accumulates(value, yielded[index]);
       targets.push_back(swaps ? initial.size() : index);
       if (swaps) initial.push_back(new_buffer(value).base);
     }
@@ -226,7 +231,7 @@ class KernelLowering {
       program_.scalars[op.getInductionVar()] = counter;
       receive(carried, current);
       for (auto [value, target] : llvm::zip(yielded, targets)) {
-        if (tt::is_tile(value) && value.getParentBlock() == op.getBody()) {
+        if (needs_memory(value) && value.getParentBlock() == op.getBody()) {
           program_.destinations[value] = current[target];
         }
       }
@@ -235,7 +240,7 @@ class KernelLowering {
       Values next = current;
       for (auto [index, value, target] : llvm::enumerate(yielded, targets)) {
         std::swap(next[index], next[target]);
-        if (!tt::is_tile(value)) {
+        if (!needs_memory(value)) {
           next[index] = scalar(value);
         } else if (program_.buffers.lookup(value).base != current[target]) {
           emit_fill(program_, value, program_.buffer_at(current[target], value));
@@ -262,7 +267,7 @@ class KernelLowering {
     lower_block(*op.getAfterBody());
     Values next = pass_copies(op.getYieldOp().getOperands());
     for (auto [value, copy, home] : llvm::zip(op.getInits(), next, initial)) {
-      if (!tt::is_tile(value)) continue;
+      if (!needs_memory(value)) continue;
       const std::int64_t bytes = tt::lanes_in(value) * bytes_of(emit_.lowered(value.getType()));
       LLVM::MemcpyOp::create(emit_, home, copy, emit_.index(bytes), /*isVolatile=*/false);
       copy = home;
@@ -276,6 +281,7 @@ class KernelLowering {
   Emitter& emit_;
   Program program_;
   StoragePlan plan_;
+  PrefetchPlan prefetches_;
   Value grid_;
   std::optional<Sweep> waiting_;
   DenseMap<Block*, Block*> blocks_;

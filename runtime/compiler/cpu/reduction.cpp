@@ -1,5 +1,7 @@
 #include "runtime/compiler/cpu/reduction.h"
 
+#include <mlir/IR/Matchers.h>
+
 #include "runtime/compiler/cpu/elementwise.h"
 
 namespace gems::compiler {
@@ -8,14 +10,29 @@ using namespace mlir;
 
 namespace {
 
-/// The value that changes nothing, if the combiner is one well-known operation.
+/// For `a > b ? a : b` and its mirror image, which are one instruction where `maxnumf` is three.
+TypedAttr identity_of_choice(Block& body) {
+  auto choice = body.getTerminator()->getOperand(0).getDefiningOp<arith::SelectOp>();
+  auto test = choice ? choice.getCondition().getDefiningOp<arith::CmpFOp>() : nullptr;
+  if (!test || !llvm::equal(test.getOperands(), body.getArguments()) ||
+      !llvm::equal(choice.getOperands().drop_front(), body.getArguments())) {
+    return {};
+  }
+  const bool is_max = test.getPredicate() == arith::CmpFPredicate::OGT;
+  if (!is_max && test.getPredicate() != arith::CmpFPredicate::OLT) return {};
+  const auto type = cast<FloatType>(choice.getType());
+  return FloatAttr::get(type, APFloat::getInf(type.getFloatSemantics(), /*Negative=*/is_max));
+}
+
+/// The value that changes nothing, if the combiner is a well-known one.
 TypedAttr identity_of(tt::ReduceOp op) {
+  if (op.getNumResults() != 1) return {};
   Block& body = op.getCombiner().front();
   Operation& only = body.front();
-  if (op.getNumResults() != 1 || !llvm::hasNItems(body, 2) || only.getNumResults() != 1 ||
+  if (!llvm::hasNItems(body, 2) || only.getNumResults() != 1 ||
       body.getTerminator()->getOperand(0) != only.getResult(0) ||
       !std::ranges::is_permutation(Values(only.getOperands()), Values(body.getArguments()))) {
-    return {};
+    return identity_of_choice(body);
   }
   return arith::getNeutralElement(&only).value_or(TypedAttr());
 }
@@ -47,7 +64,15 @@ Values Reduction::step(Cursor& cursor, ArrayRef<Value> registers) {
   Emitter& emit = program_.emit;
   const Values next = llvm::map_to_vector(
       op_.getSources(), [&](Value source) { return cursor.lanes(View::of(source)); });
-  if (in_registers_ && identity_) return merge(registers, next);
+  if (in_registers_ && identity_) {
+    const auto changes_nothing = [&](Value value) {
+      SplatElementsAttr lanes;
+      return matchPattern(value, m_Constant(&lanes)) &&
+             lanes.getSplatValue<Attribute>() == identity_;
+    };
+    // The input comes first: that is the operand which x86's maximum has to test for NaN.
+    return changes_nothing(next[0]) ? Values(registers) : merge(next, registers);
+  }
 
   Values addresses;
   Values so_far(registers);

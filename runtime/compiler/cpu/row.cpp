@@ -2,8 +2,6 @@
 
 #include <mlir/IR/Matchers.h>
 
-#include "runtime/compiler/cpu/mask_bounds.h"
-
 namespace gems::compiler {
 
 using namespace mlir;
@@ -15,7 +13,7 @@ RowEmitter::RowEmitter(Program& program, const Sweep& sweep, const std::map<View
       sweep_(sweep),
       length_(sweep.shape[sweep.axis]),
       width_(static_cast<int>(std::min<std::int64_t>(program.machine.lanes, length_))),
-      context_{.axis = sweep.axis, .staged = &staged} {
+      context_{.axis = sweep.axis, .staged = &staged, .origins = &origins_} {
   for (const tt::ReduceOp op : sweep.reductions) reductions_.emplace_back(program, op, sweep.axis);
   survey();
 }
@@ -27,20 +25,28 @@ void RowEmitter::survey() {
   const auto is_leaf = [&](const View& view) {
     return is_uniform(view) || context_.staged->contains(view);
   };
+  const auto note_access = [&](const View& pointers, const View& mask) {
+    if (program_.lanes.along(pointers, sweep_.axis) == Lanes::affine) {
+      contiguous_.push_back(pointers);
+    }
+    if (mask.value) masks_.push_back(mask);
+  };
   int cost = 0;
   const auto visit = [&](const View& view) {
     if (is_uniform(view)) uniforms_.push_back(view);
     if (is_leaf(view) || program_.holds(view.value)) return;
     cost += cost_of(view.value.getDefiningOp());
     if (program_.lanes.makes_runs(view, sweep_.axis)) divisions_.push_back(view);
-    if (auto load = view.value.getDefiningOp<tt::LoadOp>(); load && load.getMask()) {
-      masks_.push_back(view.operand(load.getMask()));
+    if (auto load = view.value.getDefiningOp<tt::LoadOp>(); load) {
+      note_access(view.operand(load.getPointer()),
+                  load.getMask() ? view.operand(load.getMask()) : View());
     }
   };
   program_.walk(sweep_.roots(), visit, is_leaf);
-  if (tt::StoreOp store = sweep_.store; store && store.getMask()) {
-    masks_.push_back(View::of(store.getMask()));
+  if (tt::StoreOp store = sweep_.store) {
+    note_access(View::of(store.getPointer()), store.getMask() ? View::of(store.getMask()) : View());
   }
+  for (const Prefetch& prefetch : sweep_.prefetches) contiguous_.push_back(prefetch.pointers);
 
   // Unrolling hides the latency of a reduction's chain and the cost of the loop. A long body does
   // that by itself, and each copy costs compile time.
@@ -56,6 +62,8 @@ void RowEmitter::emit_row(const Values& position) {
   Cursor row = cursor_at(emit_.index(0), 1);
   for (const View& view : uniforms_) row.at(view);
   context_.outer = &row;
+  Cursor start = cursor_at(emit_.index(0), 1);
+  for (const View& pointers : contiguous_) origins_[pointers] = start.at(pointers);
 
   Values registers =
       over_reductions([&](Reduction& reduction, std::size_t) { return reduction.start(width_); });
@@ -63,7 +71,6 @@ void RowEmitter::emit_row(const Values& position) {
   if (sweep_.rare || length_ == 1) {
     registers = emit_loop(emit_.index(0), end, registers, 1, nullptr);
   } else {
-    Cursor start = cursor_at(emit_.index(0), 1);
     const Stretches stretches = find_stretches(start);
     registers =
         divisions_.empty() ? emit_plain(stretches, registers) : emit_in_runs(stretches, registers);
@@ -113,8 +120,12 @@ Values RowEmitter::emit_plain(const Stretches& stretches, Values registers) {
   Values sets;
   for (int copy = 0; copy < unroll_; ++copy) sets.append(registers);
   const Value end = emit_.bit_and(stretches.full, -std::int64_t{width_} * unroll_);
+  bool is_first_copy = true;
   sets = emit_loop(emit_.index(0), end, sets, unroll_, [&](Cursor& cursor) {
-    for (const View& condition : stretches.conditions) cursor.assume(condition, true);
+    for (const Condition& condition : stretches.conditions) cursor.assume(condition.view, true);
+    if (std::exchange(is_first_copy, false)) {
+      emit_prefetches(cursor.position()[sweep_.axis], stretches.full);
+    }
   });
 
   for (std::size_t half = unroll_ / 2; half > 0; half /= 2) {
@@ -129,7 +140,7 @@ Values RowEmitter::emit_plain(const Stretches& stretches, Values registers) {
     }
     sets = merged;
   }
-  return emit_loop(end, stretches.live, sets, 1, nullptr);
+  return emit_masked(end, stretches.live, stretches, sets);
 }
 
 // Each turn takes the whole vectors that lie within one run of every division, with one scalar
@@ -154,7 +165,8 @@ Values RowEmitter::emit_in_runs(const Stretches& stretches, const Values& regist
     const Value whole = emit_.bit_and(end, -width_);
     Values next =
         emit_loop(begin, whole, Values(ArrayRef(carried).drop_back()), 1, [&](Cursor& cursor) {
-          for (const View& condition : stretches.conditions) cursor.assume(condition, true);
+          for (const Condition& condition : stretches.conditions)
+            cursor.assume(condition.view, true);
           const Value moved = emit_.sub(cursor.position()[sweep_.axis], begin);
           for (const View& division : divisions_) {
             Value first = start.at(division);
@@ -166,7 +178,7 @@ Values RowEmitter::emit_in_runs(const Stretches& stretches, const Values& regist
         });
     const Value past = emit_.add(emit_.max(end, emit_.add(begin, 1)), width_ - 1);
     const Value crossed = emit_.bit_and(past, -width_);
-    next = emit_loop(whole, crossed, next, 1, nullptr);
+    next = emit_masked(whole, crossed, stretches, next);
     next.push_back(crossed);
     return next;
   };
@@ -178,6 +190,33 @@ Values RowEmitter::emit_in_runs(const Stretches& stretches, const Values& regist
   carried = emit_.loop_while(carried, unfinished, turn);
   carried.pop_back();
   return carried;
+}
+
+// Counting lanes in 32 bits saves comparing 64-bit indices, which take two registers.
+Values RowEmitter::emit_masked(Value begin, Value end, const Stretches& stretches,
+                               const Values& registers) {
+  return emit_loop(begin, end, registers, 1, [&](Cursor& cursor) {
+    const Type i32 = emit_.getI32Type();
+    for (const auto& [view, lanes] : stretches.conditions) {
+      if (!lanes) continue;
+      const Value left = emit_.resize(emit_.sub(lanes, cursor.position()[sweep_.axis]), i32);
+      const Value lane = emit_.count_from(emit_.integer(i32, 0), width_);
+      cursor.assume(view, emit_.compare(Predicate::slt, lane, emit_.widen(left, width_)));
+    }
+  });
+}
+
+void RowEmitter::emit_prefetches(Value lane, Value row_length) {
+  constexpr std::int64_t kCacheLine = 64;
+  for (const auto& [pointers, is_store] : sweep_.prefetches) {
+    const Type element = emit_.lowered(tt::pointee_of(pointers.value.getType()));
+    Value first = origins_.at(pointers);
+    if (!is_store) first = emit_.offset(first, element, row_length);
+    first = emit_.offset(first, element, lane);
+    for (std::int64_t i = 0; i < width_ * unroll_; i += kCacheLine / bytes_of(element)) {
+      emit_.prefetch(emit_.offset(first, element, i), is_store);
+    }
+  }
 }
 
 Values RowEmitter::emit_loop(Value begin, Value end, const Values& registers, int unroll,

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "runtime/compiler/cpu/cursor.h"
+#include "runtime/compiler/cpu/mask_bounds.h"
 #include "runtime/compiler/cpu/reduction.h"
 #include "runtime/compiler/cpu/sweep.h"
 
@@ -30,14 +30,17 @@ class RowEmitter {
   struct Stretches {
     mlir::Value full;
     mlir::Value live;
-    llvm::SmallVector<View> conditions;  ///< They hold before `full`.
-    llvm::SmallVector<View> masks;       ///< They fail from `live` on.
+    llvm::SmallVector<Condition> conditions;  ///< They hold before `full`.
+    llvm::SmallVector<View> masks;            ///< They fail from `live` on.
   };
 
   void survey();
   Stretches find_stretches(Cursor& start);
   Values emit_plain(const Stretches& stretches, Values registers);
   Values emit_in_runs(const Stretches& stretches, const Values& registers);
+  Values emit_masked(mlir::Value begin, mlir::Value end, const Stretches& stretches,
+                     const Values& registers);
+  void emit_prefetches(mlir::Value lane, mlir::Value row_length);
   Values emit_loop(mlir::Value begin, mlir::Value end, const Values& registers, int unroll,
                    Assumptions assumptions);
   Values emit_step(Cursor& cursor, llvm::ArrayRef<mlir::Value> registers);
@@ -57,6 +60,8 @@ class RowEmitter {
 
   llvm::SmallVector<View> uniforms_;
   llvm::SmallVector<View> masks_;
+  llvm::SmallVector<View> contiguous_;  ///< Pointers.
+  std::map<View, mlir::Value> origins_;
   llvm::SmallVector<View> divisions_;  ///< Those that make runs, operands first.
   int unroll_ = 1;
 };

@@ -11,6 +11,13 @@ struct Fill {
   Buffer buffer;
 };
 
+/// Asks for memory that a later sweep or program will use, so that it comes while this one
+/// computes.
+struct Prefetch {
+  View pointers;  ///< Contiguous along the sweep.
+  bool is_store;  ///< If not, it is the memory after the row that is wanted.
+};
+
 /// One pass over a shape, which serves all its consumers at once: one loop nest.
 struct Sweep {
   llvm::SmallVector<std::int64_t, 4> shape;
@@ -18,6 +25,7 @@ struct Sweep {
   llvm::SmallVector<Fill, 2> fills;
   llvm::SmallVector<tt::ReduceOp, 2> reductions;
   tt::StoreOp store;
+  llvm::SmallVector<Prefetch, 2> prefetches;
   bool rare = false;  ///< Emit the least code, not the fastest.
 
   /// With no consumers yet. A scalar counts as a tile of one element.

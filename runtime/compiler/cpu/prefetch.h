@@ -1,0 +1,22 @@
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+
+#include "runtime/compiler/cpu/sweep.h"
+
+namespace gems::compiler {
+
+/// A kernel that passes over a long row several times waits for memory in the first pass and the
+/// last, and leaves it idle between them. So the second pass asks for the next row, and for the
+/// lines that the store will write.
+class PrefetchPlan {
+ public:
+  /// Takes each sweep that has no store, in order.
+  void add_prefetches(Program& program, Sweep& sweep);
+
+ private:
+  llvm::DenseMap<mlir::Operation*, int> passes_;  ///< Over each load so far.
+  llvm::DenseSet<mlir::Operation*> served_stores_;
+};
+
+}  // namespace gems::compiler
