@@ -7,4 +7,5 @@ target_link_libraries(gems PRIVATE ${parts})
 target_include_directories(gems INTERFACE ${PROJECT_SOURCE_DIR}/runtime/include)
 target_compile_features(gems INTERFACE cxx_std_20)
 # Its threads and fork handlers outlive a dlclose, so its code must too.
-target_link_options(gems PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
+target_link_options(gems PRIVATE LINKER:-z,nodelete LINKER:--no-undefined
+                    LINKER:-Bsymbolic-functions)

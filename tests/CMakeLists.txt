@@ -1,18 +1,24 @@
 find_package(GTest REQUIRED)
 
-add_library(gems_test_support OBJECT support/sandbox.cpp)
+add_library(gems_test_support OBJECT support/sandbox.cpp support/tensors.cpp)
 target_link_libraries(gems_test_support PUBLIC gems_private GTest::gmock)
 
 set(GEMS_TEST_COMPILER "" CACHE FILEPATH "A gems-compiler for the tests, if this build has none")
 
 # `gems_tests` builds every test program.
 add_custom_target(gems_tests)
+if(GEMS_BUILD_COMPILER)
+  add_dependencies(gems_tests gems_compiler)
+endif()
 
 # A GoogleTest program from all the sources in tests/unit/NAME, linked with the given parts.
 function(gems_unit_test name)
   file(GLOB sources CONFIGURE_DEPENDS unit/${name}/*.cpp)
   add_executable(${name}_test ${sources})
-  target_link_libraries(${name}_test PRIVATE ${ARGN} gems_test_support GTest::gmock_main)
+  target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock_main)
+  if(NOT Gems::gems IN_LIST ARGN)
+    target_link_libraries(${name}_test PRIVATE gems_test_support)
+  endif()
   target_compile_options(${name}_test PRIVATE -O1)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1
@@ -25,4 +31,10 @@ endfunction()
 
 gems_unit_test(core gems_core)
 gems_unit_test(detector gems_detector)
+gems_unit_test(ops gems_ops gems_drivers)
+gems_unit_test(registry gems_ops gems_drivers)
+# The sanitizers replace the allocator too.
+if(NOT GEMS_SANITIZE)
+  gems_unit_test(hot_path Gems::gems)
+endif()
 gems_unit_test(files gems_files gems_core)

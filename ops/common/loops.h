@@ -62,7 +62,7 @@ namespace gems::tl::detail {
 template <>
 struct Parameter<ops::Space> {
   static void bind(Binding& binding, const ops::Loops& loops) {
-    binding.key.push_back(loops.size());
+    binding.add_length(loops.size());
     for (const ops::Loop& loop : loops) binding.add_index(loop.size);
   }
   static ops::Space read(KeyReader& key) { return {Parameter<Values>::read(key)}; }
@@ -71,7 +71,7 @@ struct Parameter<ops::Space> {
 template <>
 struct Parameter<ops::Strides> {
   static void bind(Binding& binding, ops::StridesOf tensor) {
-    binding.key.push_back(tensor.loops->size());
+    binding.add_length(tensor.loops->size());
     for (const ops::Loop& loop : *tensor.loops) binding.add_stride(loop.strides[tensor.slot]);
   }
   static ops::Strides read(KeyReader& key) { return {Parameter<Values>::read(key)}; }

@@ -60,13 +60,14 @@ Tiling Tiling::of_rows(const Tensors& tensors, DimSet dims, Order order) {
   if (tiling.columns.empty()) tiling.columns.push_back(kSingle);
   const Loop& along = tiling.columns[0];
   const std::int64_t across = tiling.rows.empty() ? 0 : std::abs(tiling.rows[0].strides[0]);
+  // Within a tile, sums are plain chains of additions. Short ones keep a long sum accurate.
+  const std::int64_t length = count_of(tiling.columns);
   if (across != 0 && (across < std::abs(along.strides[0]) || along.size == 1)) {
-    const std::int32_t rows = block_for(tiling.rows[0].size, 256);
-    tiling.block = {.rows = rows,
-                    .columns = block_for(count_of(tiling.columns), kTileSize / rows),
+    tiling.block = {.rows = block_for(tiling.rows[0].size, 256),
+                    .columns = block_for(length, 16),
                     .column_axis = 0};
   } else {
-    const std::int32_t columns = block_for(count_of(tiling.columns), kTileSize);
+    const std::int32_t columns = block_for(length, length <= kTileSize ? kTileSize : 1024);
     tiling.block = {.rows = std::max(512 / columns, 1), .columns = columns};
   }
   return tiling;

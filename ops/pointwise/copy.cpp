@@ -14,11 +14,13 @@ const Argument& source_of(const Call& call) {
 Result prepare(const Call& call) {
   const Tensor& model = call.out && !call.optional_tensor(1) ? *call.out : call.tensor(0);
   const Dims& given = source_of(call).tensor()->shape();
-  if (given != model.shape() && broadcast_shapes(call.op, given, model.shape()) != model.shape()) {
+  Dims shape = given;
+  broadcast_with(call.op, shape, model.shape());
+  if (shape != model.shape()) {
     fail(ErrorCode::invalid_argument, "[copy] The shape {} does not broadcast to {}.",
          to_string(given), to_string(model.shape()));
   }
-  return {.shape = model.shape(), .dtype = call.optional_dtype(2).value_or(model.dtype())};
+  return {.shape = std::move(shape), .dtype = call.optional_dtype(2).value_or(model.dtype())};
 }
 
 void generic(const Call& call, const tl::Launcher& launcher) {

@@ -25,10 +25,6 @@ void evaluate(const Call& call, std::span<const Argument> operands, const Formul
   });
 }
 
-std::span<const Argument> leading(const Call& call, std::size_t count) {
-  return {call.arguments.data(), count};
-}
-
 }  // namespace
 
 Operator generate(std::string_view schema, const Formula& formula) {
@@ -47,7 +43,7 @@ Operator generate(std::string_view schema, const std::function<Formula(const Cal
   const std::size_t arity = promoted + coefficients.size();
 
   op.prepare = [=](const Call& call) {
-    Result result = broadcast_and_promote(call, leading(call, promoted));
+    Result result = broadcast_and_promote(call, call.arguments.first(promoted));
     if (!choose(call).on_integers) require_real(call, "The input", result.works_in);
     for (std::size_t i = promoted; i < arity; ++i) {
       check_coefficient(call, coefficients[i - promoted], call.number(i), result.works_in);
@@ -55,9 +51,11 @@ Operator generate(std::string_view schema, const std::function<Formula(const Cal
     return result;
   };
   op.generic = [=](const Call& call, const tl::Launcher& launcher) {
-    launch(call, launcher, leading(call, arity), choose(call).kernel, widened(call.type));
+    launch(call, launcher, call.arguments.first(arity), choose(call).kernel, widened(call.type));
   };
-  op.reference = [=](const Call& call) { evaluate(call, leading(call, arity), choose(call)); };
+  op.reference = [=](const Call& call) {
+    evaluate(call, call.arguments.first(arity), choose(call));
+  };
   return op;
 }
 

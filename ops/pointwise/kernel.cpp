@@ -30,10 +30,10 @@ struct gems::tl::detail::Parameter<gems::ops::pointwise::Operands> {
   using Operands = ops::pointwise::Operands;
 
   static void bind(Binding& binding, const Operands::Given& given) {
-    binding.key.push_back(given.arguments.size());
+    binding.add_length(given.arguments.size());
     for (std::size_t slot = 0; const Argument& argument : given.arguments) {
       const Scalar* number = argument.number();
-      binding.key.push_back(number ? 1 : 0);
+      binding.add_constant(number != nullptr);
       ++slot;
       if (number) {
         binding.add_number(is_floating(given.type) ? *number : round_to(given.type, *number),
@@ -46,8 +46,8 @@ struct gems::tl::detail::Parameter<gems::ops::pointwise::Operands> {
 
   static Operands read(KeyReader& key) {
     Operands operands;
-    for (auto left = key.constant(); left > 0; --left) {
-      if (key.constant() == 1) {
+    for (auto left = key.length(); left > 0; --left) {
+      if (key.constant<bool>()) {
         operands.emplace_back(key.argument());
       } else {
         operands.emplace_back(Parameter<ops::Strided>::read(key));

@@ -1,5 +1,6 @@
 #include "ops/pointwise/promotion.h"
 
+#include <algorithm>
 #include <array>
 
 #include "runtime/core/elements.h"
@@ -21,12 +22,10 @@ Result broadcast_and_promote(const Call& call, std::span<const Argument> operand
   // Tensors with dimensions outrank those without, which outrank numbers. A lower rank counts only
   // if it is of a higher kind. `boolean` promotes to anything, so it also stands for none.
   std::array ranks{DType::boolean, DType::boolean, DType::boolean};
-  Result result{};
+  Result result{.dtype = DType::boolean};
   for (const Argument& operand : operands) {
     if (const Tensor* tensor = operand.tensor()) {
-      if (tensor->shape() != result.shape) {
-        result.shape = broadcast_shapes(call.op, result.shape, tensor->shape());
-      }
+      broadcast_with(call.op, result.shape, tensor->shape());
       DType& type = ranks[tensor->rank() > 0 ? 0 : 1];
       type = promote_types(type, tensor->dtype());
     } else {
@@ -34,10 +33,7 @@ Result broadcast_and_promote(const Call& call, std::span<const Argument> operand
       ranks[2] = promote_types(ranks[2], type == DType::f64 ? DType::f32 : type);
     }
   }
-  DType type = DType::boolean;
-  for (const DType rank : ranks) {
-    if (kind_of(rank) > kind_of(type)) type = rank;
-  }
+  const DType type = std::ranges::max(ranks, {}, kind_of);
 
   result.works_in = type;
   result.dtype = call.out ? call.out->dtype() : type;

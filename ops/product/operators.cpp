@@ -39,7 +39,8 @@ Result prepare_matmul(const Call& call) {
     refuse(fmt::format("the first has {} columns, and the second {} rows", columns, rows));
   }
 
-  Result result{.shape = broadcast_shapes(call.op, batch_of(a), batch_of(b)), .dtype = a.dtype()};
+  Result result{.shape = batch_of(a), .dtype = a.dtype()};
+  broadcast_with(call.op, result.shape, batch_of(b));
   if (a.rank() > 1) result.shape.push_back(a.shape()[a.rank() - 2]);
   if (b.rank() > 1) result.shape.push_back(b.shape().back());
   if (columns == 0) result.filler = 0;

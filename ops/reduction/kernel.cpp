@@ -80,9 +80,12 @@ struct Stage {
   /// The columns of one part.
   std::int64_t part_length() const {
     constexpr std::int64_t kEnoughPrograms = 64;
-    constexpr std::int64_t kFewestTiles = 8;
+    constexpr std::int64_t kSmallestPart = 32768;
+    const Block& block = tiling.block;
     const std::int64_t parts = ceil_div(kEnoughPrograms, tiling.row_blocks());
-    return std::max(ceil_div(tiling.column_blocks(), parts), kFewestTiles) * tiling.block.columns;
+    return std::max(ceil_div(tiling.column_blocks(), parts),
+                    kSmallestPart / block.rows / block.columns) *
+           block.columns;
   }
 
   void launch(const Call& call, const tl::Launcher& launcher, std::int64_t part_length,

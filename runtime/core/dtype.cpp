@@ -31,11 +31,14 @@ std::string_view to_string(DType type) { return kNames.at(static_cast<std::size_
 DType parse_dtype(std::string_view name) {
   const std::string wanted = normalized(name);
   std::string valid;
+  std::vector<std::string> all;
   for (std::size_t i = 0; i < kNames.size(); ++i) {
     if (wanted == kNames[i].brief || wanted == kNames[i].pytorch) return static_cast<DType>(i);
     valid.append(" ").append(kNames[i].brief);
+    all.insert(all.end(), {std::string(kNames[i].brief), std::string(kNames[i].pytorch)});
   }
-  fail(ErrorCode::usage, "Unknown element type '{}'. The types are:{}.", name, valid);
+  fail(ErrorCode::usage, "Unknown element type '{}'. The types are:{}.{}", name, valid,
+       suggestion(name, all));
 }
 
 DType promote_types(DType a, DType b) {

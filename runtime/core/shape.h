@@ -21,20 +21,22 @@ inline std::size_t wrap_dim(std::string_view operation, std::int64_t dim, const 
   return static_cast<std::size_t>(dim < 0 ? dim + rank : dim);
 }
 
-/// The shape to which both broadcast.
-inline Dims broadcast_shapes(std::string_view operation, const Dims& a, const Dims& b) {
-  Dims shape = a.size() >= b.size() ? a : b;
-  const Dims& shorter = a.size() >= b.size() ? b : a;
-  for (std::size_t i = 0, j = shape.size() - shorter.size(); i < shorter.size(); ++i, ++j) {
-    if (shape[j] == 1) shape[j] = shorter[i];
-    if (shorter[i] != shape[j] && shorter[i] != 1) {
+/// Makes `shape` the one to which it and `other` broadcast.
+inline void broadcast_with(std::string_view operation, Dims& shape, const Dims& other) {
+  if (shape.empty()) shape.append(other);
+  if (shape == other) return;
+  Dims both = shape.size() >= other.size() ? shape : other;
+  const Dims& shorter = shape.size() >= other.size() ? other : shape;
+  for (std::size_t i = 0, j = both.size() - shorter.size(); i < shorter.size(); ++i, ++j) {
+    if (both[j] == 1) both[j] = shorter[i];
+    if (shorter[i] != both[j] && shorter[i] != 1) {
       fail(ErrorCode::invalid_argument,
            "[{}] The shapes {} and {} do not broadcast: the sizes {} and {} differ, and neither "
            "is 1.",
-           operation, to_string(a), to_string(b), shape[j], shorter[i]);
+           operation, to_string(shape), to_string(other), both[j], shorter[i]);
     }
   }
-  return shape;
+  shape = std::move(both);
 }
 
 /// The offsets of a tensor's lowest and highest elements. The tensor must not be empty.
@@ -45,7 +47,8 @@ struct Extent {
   explicit Extent(const Tensor& tensor) {
     for (std::size_t dim = 0; dim < tensor.shape().size(); ++dim) {
       const std::int64_t reach = (tensor.shape()[dim] - 1) * tensor.strides()[dim];
-      (reach < 0 ? lowest : highest) += reach;
+      lowest += std::min<std::int64_t>(reach, 0);
+      highest += std::max<std::int64_t>(reach, 0);
     }
   }
 };

@@ -116,7 +116,8 @@ Target Target::parse(std::string_view name) {
   const std::string_view arch = parts.size() == 2 ? parts[1] : std::string_view();
   const Target target = of(vendor_called(parts[0]), arch);
   if (!target.driver) {
-    fail(ErrorCode::unavailable, "This build of Gems has no back end for the target '{}'.", name);
+    fail(ErrorCode::unavailable,
+         "This build of Gems has no back end for the target '{}'. It has one for cpu.", name);
   }
   return target;
 }

@@ -1,5 +1,8 @@
 #include "runtime/kernel/launcher.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include <unordered_map>
 
 #include "runtime/core/error.h"
@@ -12,30 +15,32 @@
 namespace gems::tl {
 namespace {
 
-using Key = decltype(detail::Binding::key);
+std::string_view key_of(const detail::Binding& binding) {
+  return {reinterpret_cast<const char*>(binding.key.data()), binding.key.size()};
+}
 
 struct KeyHash {
-  // Each word has its own multiplier, so that the products do not wait for one another.
-  std::size_t operator()(const Key& key) const {
-    std::uint64_t sum = 0;
-    std::uint64_t multiplier = 0x9e3779b97f4a7c15;
-    for (const std::uint64_t word : key) sum += word * (multiplier += 0xd1b54a32d192ed04);
-    return sum ^ (sum >> 32);
-  }
+  using is_transparent = void;
+  std::size_t operator()(std::string_view key) const { return XXH3_64bits(key.data(), key.size()); }
 };
 
 /// One thread's way from a specialisation to its kernel. It does not keep kernels loaded.
-using Shortcuts = std::unordered_map<Key, std::weak_ptr<const LoadedKernel>, KeyHash>;
+using Shortcuts =
+    std::unordered_map<std::string, std::weak_ptr<const LoadedKernel>, KeyHash, std::equal_to<>>;
 
 /// Adds what else the traced text and its code depend on.
-void complete_key(Key& key, const detail::Definition& kernel, const Target& target) {
-  const auto [fp64, bf16, int64] = target.capabilities;
-  const int flags = (fp64 ? 1 : 0) | (bf16 ? 2 : 0) | (int64 ? 4 : 0) |
-                    (kernel.overlap == Overlap::lanewise ? 8 : 0);
-  key.push_back(reinterpret_cast<std::uintptr_t>(kernel.body));
-  key.push_back(reinterpret_cast<std::uintptr_t>(target.vendor));
-  key.push_back(reinterpret_cast<std::uintptr_t>(target.arch.data()));
-  key.push_back(static_cast<std::uint64_t>(target.index) << 4 | flags);
+void complete_key(detail::Binding& binding, const detail::Definition& kernel,
+                  const Target& target) {
+  struct Rest {
+    void (*body)();
+    const VendorRecord* vendor;
+    const char* arch;
+    int device;
+    Capabilities capabilities;
+    bool lanewise;
+  };
+  binding.add_constant(Rest{kernel.body, target.vendor, target.arch.data(), target.index,
+                            target.capabilities, kernel.overlap == Overlap::lanewise});
 }
 
 [[gnu::noinline]] std::shared_ptr<const LoadedKernel> trace_and_load(
@@ -43,7 +48,7 @@ void complete_key(Key& key, const detail::Definition& kernel, const Target& targ
   auto loaded = load_kernel(Trace::record(kernel, binding, target.capabilities), target);
   auto& shortcuts = per_thread<Shortcuts>();
   if (shortcuts.size() >= 2 * settings().max_loaded_kernels) shortcuts.clear();
-  shortcuts[binding.key] = loaded;
+  shortcuts[std::string(key_of(binding))] = loaded;
   return loaded;
 }
 
@@ -66,9 +71,9 @@ void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
     traces_->push_back(Trace::record(kernel, binding, target_.capabilities));
     return;
   }
-  complete_key(binding.key, kernel, target_);
+  complete_key(binding, kernel, target_);
   const auto& shortcuts = per_thread<Shortcuts>();
-  const auto shortcut = shortcuts.find(binding.key);
+  const auto shortcut = shortcuts.find(key_of(binding));
   auto loaded = shortcut == shortcuts.end() ? nullptr : shortcut->second.lock();
   if (loaded) {
     counters.memory_cache_hits.fetch_add(1, std::memory_order_relaxed);

@@ -23,8 +23,7 @@ OperatorInfo describe(const Entry& op) {
 
 std::vector<Tensor> call(std::string_view op, const std::vector<NamedArgument>& arguments) {
   const Entry& entry = Registry::instance().find(op);
-  Call bound = entry.schema.bind(arguments);
-  return {dispatch(entry, bound)};
+  return {dispatch(entry, entry.schema.bind(arguments))};
 }
 
 std::vector<OperatorInfo> operators() {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace gems {
 /// accessors take that position, and trust the schema for the kind.
 struct Call {
   std::string_view op;
-  SmallVector<Argument, 6> arguments;
+  std::span<const Argument> arguments;
   /// Null while the operator prepares a call that did not bring one.
   const Tensor* out = nullptr;
   /// The type that the operator works in, once it is prepared. It may differ from that of `out`.
@@ -54,24 +55,36 @@ struct Call {
   const Argument::Value& value(std::size_t i) const { return arguments[i].value(); }
 };
 
+/// A call that keeps its list of arguments itself.
+class BoundCall : public Call {
+ public:
+  BoundCall(std::string_view name, std::vector<Argument> list, const Tensor* result)
+      : Call{.op = name, .out = result}, list_(std::move(list)) {
+    arguments = list_;
+  }
+  BoundCall(const BoundCall&) = delete;
+
+ private:
+  std::vector<Argument> list_;
+};
+
 /// A call with each of its tensors exchanged for another, which this object keeps.
-class Substitution {
+class Substitution : public Call {
  public:
   Substitution(const Call& original, const std::function<Tensor(const Tensor&)>& for_input,
-               Tensor out)
-      : call_(original), out_(std::move(out)) {
-    inputs_.reserve(call_.arguments.size());
-    for (Argument& argument : call_.arguments) {
+               Tensor result)
+      : Call(original), list_(arguments.begin(), arguments.end()), out_(std::move(result)) {
+    inputs_.reserve(list_.size());
+    for (Argument& argument : list_) {
       if (argument.tensor()) argument = inputs_.emplace_back(for_input(*argument.tensor()));
     }
-    call_.out = &out_;
+    arguments = list_;
+    out = &out_;
   }
   Substitution(const Substitution&) = delete;
 
-  const Call& call() const { return call_; }
-
  private:
-  Call call_;
+  std::vector<Argument> list_;
   std::vector<Tensor> inputs_;
   Tensor out_;
 };

@@ -25,6 +25,17 @@ bool coincide(const Tensor& a, const Tensor& b) {
          a.shape() == b.shape() && a.strides() == b.strides();
 }
 
+[[noreturn, gnu::cold]] void refuse_tensor(std::string_view op, const Tensor& tensor,
+                                           const Tensor* other) {
+  if (tensor.data() || tensor.numel() == 0) {
+    fail(ErrorCode::invalid_argument,
+         "[{}] The tensors are on {} and on {}. Move them to one device with Tensor::to.", op,
+         other->device().id(), tensor.device().id());
+  }
+  fail(ErrorCode::invalid_argument, "[{}] {} is a placeholder, and has no elements.", op,
+       to_string(tensor));
+}
+
 void check_out(std::string_view op, const Tensor& out, const Result& result) {
   if (out.shape() != result.shape || out.dtype() != result.dtype) {
     fail(ErrorCode::invalid_argument, "[{}] The result is {}{}, but out is {}.", op,
@@ -41,25 +52,15 @@ void check_out(std::string_view op, const Tensor& out, const Result& result) {
 
 }  // namespace
 
-std::optional<Device> device_of(const Call& call) {
-  std::optional<Device> device;
+std::optional<Device> checked_device(const Call& call) {
+  const Tensor* last = nullptr;
   call.for_each_tensor([&](const Tensor& tensor) {
-    if (device && *device != tensor.device()) {
-      fail(ErrorCode::invalid_argument,
-           "[{}] The tensors are on {} and on {}. Move them to one device with Tensor::to.",
-           call.op, device->id(), tensor.device().id());
+    if ((last && last->device() != tensor.device()) || (!tensor.data() && tensor.numel() > 0)) {
+      refuse_tensor(call.op, tensor, last);
     }
-    device = tensor.device();
+    last = &tensor;
   });
-  return device;
-}
-
-void check_has_memory(const Call& call) {
-  call.for_each_tensor([&](const Tensor& tensor) {
-    if (tensor.data() || tensor.numel() == 0) return;
-    fail(ErrorCode::invalid_argument, "[{}] {} is a placeholder, and has no elements.", call.op,
-         to_string(tensor));
-  });
+  return last ? std::optional(last->device()) : std::nullopt;
 }
 
 Result prepare(const Operator& op, Call& call) {

@@ -7,11 +7,9 @@
 
 namespace gems {
 
-/// Where the call's tensors are; nothing if it has none. Throws if they are on several devices.
-std::optional<Device> device_of(const Call& call);
-
-/// Throws if a tensor is a placeholder.
-void check_has_memory(const Call& call);
+/// Where the call's tensors are; nothing if it has none. Throws if they are on several devices, or
+/// one is a placeholder.
+std::optional<Device> checked_device(const Call& call);
 
 /// Has the operator check the call, sets its `type`, and checks `out` against the result.
 Result prepare(const Operator& op, Call& call);

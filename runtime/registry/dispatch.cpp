@@ -40,8 +40,8 @@ void on_host(const Call& call, const std::function<void(const Call&)>& run) {
   const Substitution staged(
       call, [](const Tensor& input) { return input.to(Device()); },
       Tensor::empty(out.shape(), out.dtype(), Device()));
-  run(staged.call());
-  copy_elements(*staged.call().out, out);
+  run(staged);
+  copy_elements(*staged.out, out);
 }
 
 Route run_reference(const Entry& op, const Call& call, const Shortfall& shortfall) {
@@ -93,24 +93,21 @@ void run(const Entry& op, const Call& call, const Result& result) {
 
 }  // namespace
 
-Tensor dispatch(const Entry& op, Call& call) {
+Tensor dispatch(const Entry& op, Call call) {
   if (call.out) {
     dispatch_into(op, call);
     return *call.out;
   }
-  check_has_memory(call);
-  const std::optional<Device> device = device_of(call);
+  const std::optional<Device> device = checked_device(call);
   const Result result = prepare(op, call);
   Tensor out = Tensor::empty(result.shape, result.dtype, device ? *device : default_device());
-  Call complete = call;
-  complete.out = &out;
-  run(op, complete, result);
+  call.out = &out;
+  run(op, call, result);
   return out;
 }
 
 void dispatch_into(const Entry& op, Call& call) {
-  check_has_memory(call);
-  device_of(call);
+  checked_device(call);
   const Result result = prepare(op, call);
   run(op, call, result);
 }

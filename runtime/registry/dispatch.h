@@ -6,7 +6,7 @@
 namespace gems {
 
 /// Gives `call.out`, or a new tensor if there is none.
-Tensor dispatch(const Entry& op, Call& call);
+Tensor dispatch(const Entry& op, Call call);
 
 /// Needs `call.out`. On route `generic`, a call like an earlier one of this thread takes no lock,
 /// and no heap memory unless it needs a temporary tensor.

@@ -14,7 +14,7 @@ namespace {
 class DryCall {
  public:
   DryCall(const Entry& op, Call call)
-      : call_(std::move(call)),
+      : call_(call),
         result_(prepare(op, call_)),
         out_(Tensor::placeholder(result_.shape, result_.dtype)) {
     if (!call_.out) call_.out = &out_;
@@ -93,7 +93,7 @@ Explanation explain(const Entry& op, Call call, const Where& where) {
   Target target = Target::of(*request.vendor, arch);
   target.index = request.index;
 
-  const DryCall dry(op, std::move(call));
+  const DryCall dry(op, call);
   Explanation story{.vendor = target.vendor->name,
                     .dispatch_key = target.vendor->dispatch_key,
                     .obstacle = request.obstacle(),
@@ -112,7 +112,7 @@ Explanation explain(const Entry& op, Call call, const Where& where) {
 }
 
 std::vector<std::string> trace(const Entry& op, Call call, const Target& target) {
-  const DryCall dry(op, std::move(call));
+  const DryCall dry(op, call);
   if (!dry.needs_implementation()) return {};
   return kernels_of(op, dry.call(), target);
 }

@@ -62,8 +62,7 @@ std::string Registry::nearest(std::string_view op) const {
 }
 
 Tensor Builtin::operator()(std::initializer_list<Argument> arguments) const {
-  Call call{.op = name_, .arguments = arguments};
-  return dispatch(entry(), call);
+  return dispatch(entry(), {.op = name_, .arguments = arguments});
 }
 
 void Builtin::into(const Tensor& out, std::initializer_list<Argument> arguments) const {

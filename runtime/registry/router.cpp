@@ -128,7 +128,7 @@ void as_for_override(const Call& call, const std::function<void(const Call&)>& v
   const auto lifted = [](const Tensor& tensor) {
     return tensor.rank() == 0 ? tensor.view({1}) : tensor;
   };
-  visit(Substitution(call, lifted, lifted(*call.out)).call());
+  visit(Substitution(call, lifted, lifted(*call.out)));
 }
 
 std::string implementation_name(const Call& call, const Choice& choice) {

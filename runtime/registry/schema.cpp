@@ -117,7 +117,7 @@ Schema::Schema(std::string_view text) : text_(text), name_(text.substr(0, text.f
   }
 }
 
-Call Schema::bind(std::span<const NamedArgument> arguments) const {
+BoundCall Schema::bind(std::span<const NamedArgument> arguments) const {
   // The last place is that of `out`.
   SmallVector<const Argument*, 8> given(parameters_.size() + 1, nullptr);
   for (const auto& [name, value] : arguments) {
@@ -136,20 +136,18 @@ Call Schema::bind(std::span<const NamedArgument> arguments) const {
     given[next] = &value;
   }
 
-  Call call{.op = name_};
+  std::vector<Argument> list;
   for (const Parameter& parameter : parameters_) {
-    if (const Argument* argument = given[call.arguments.size()]) {
-      call.arguments.push_back(checked(parameter, *argument));
+    if (const Argument* argument = given[list.size()]) {
+      list.push_back(checked(parameter, *argument));
     } else if (parameter.preset) {
-      call.arguments.push_back(*parameter.preset);
+      list.push_back(*parameter.preset);
     } else {
       refuse(fmt::format("'{}' is missing.", parameter.name));
     }
   }
-  if (given.back()) {
-    call.out = checked({{"out", ParameterKind::tensor}, true}, *given.back()).tensor();
-  }
-  return call;
+  const Parameter out{{"out", ParameterKind::tensor}, /*admits_none=*/true};
+  return {name_, std::move(list), given.back() ? checked(out, *given.back()).tensor() : nullptr};
 }
 
 Argument Schema::checked(const Parameter& parameter, const Argument& given) const {

@@ -32,7 +32,7 @@ class Schema {
   std::span<const Parameter> parameters() const { return parameters_; }
 
   /// Puts the arguments in order, checks their kinds and adds the defaults. Throws `usage`.
-  Call bind(std::span<const NamedArgument> arguments) const;
+  BoundCall bind(std::span<const NamedArgument> arguments) const;
 
  private:
   Argument checked(const Parameter& parameter, const Argument& given) const;

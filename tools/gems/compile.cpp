@@ -49,6 +49,19 @@ std::vector<std::string> trace_kernels(const Request& request) {
   return kernels;
 }
 
+/// The compiler calls text without locations "TTIR".
+std::string compile_file_or_trace(const std::string& ttir, const Request& request) {
+  constexpr std::string_view kNameless = " TTIR:";
+  try {
+    return compile(ttir, request.target);
+  } catch (const Error& error) {
+    std::string message = error.what();
+    const std::size_t at = message.find(kNameless);
+    if (at == std::string::npos || !is_path(request.subject)) throw;
+    throw Error(error.code(), message.replace(at + 1, kNameless.size() - 2, request.subject));
+  }
+}
+
 /// "k.so", then "k.2.so", "k.3.so" and so on.
 fs::path path_of_kernel(fs::path first, std::size_t index) {
   if (index == 0) return first;
@@ -71,7 +84,7 @@ std::string compile_command(const Request& request) {
   for (const std::string& ttir : kernels) {
     const std::string path = path_of_kernel(request.outputs.front(), drafts.size());
     writable_target(path);  // Refused now, and not after a long compilation.
-    const std::string code = compile(ttir, request.target);
+    const std::string code = compile_file_or_trace(ttir, request);
     drafts.emplace_back(path).write(code);
     json["outputs"].push_back({{"path", path}, {"bytes", code.size()}});
     text += fmt::format("{}: {} bytes for {}\n", path, code.size(), request.target);

@@ -57,15 +57,7 @@ DType parse_element_type(std::string_view text) {
   constexpr std::string_view kPyTorch = "torch.";
   text = trim(text);
   if (text.starts_with(kPyTorch)) text.remove_prefix(kPyTorch.size());
-  try {
-    return parse_dtype(text);
-  } catch (const Error& error) {
-    std::vector<std::string> names;
-    for (int type = 0; type <= static_cast<int>(DType::f64); ++type) {
-      names.emplace_back(to_string(static_cast<DType>(type)));
-    }
-    fail(error.code(), "{}{}", error.what(), suggestion(text, names));
-  }
+  return parse_dtype(text);
 }
 
 Tensor parse_tensor_type(std::string_view text) {

@@ -14,19 +14,8 @@ enum class DType : std::uint8_t { boolean, u8, i8, i16, i32, i64, f16, bf16, f32
 
 /// Bytes per element.
 constexpr std::size_t size_of(DType type) {
-  switch (type) {
-    case DType::boolean:
-    case DType::u8:
-    case DType::i8: return 1;
-    case DType::i16:
-    case DType::f16:
-    case DType::bf16: return 2;
-    case DType::i32:
-    case DType::f32: return 4;
-    case DType::i64:
-    case DType::f64: return 8;
-  }
-  return 0;
+  constexpr std::uint64_t kDigitPerType = 0x8'4'2'2'8'4'2'1'1'1;  // The first type's is the lowest.
+  return kDigitPerType >> 4 * static_cast<int>(type) & 0xf;
 }
 
 constexpr bool is_floating(DType type) {

@@ -8,14 +8,16 @@
 // must depend on nothing else.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <cstring>
+#include <bit>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "gems/tl.h"
@@ -51,75 +53,83 @@ enum class Overlap {
 /// What the templates below are made of. It may change in any release.
 namespace detail {
 
+/// A byte of a key. Unlike a write to a `char`, one to this is known to change nothing else.
+enum class Token : std::uint8_t {};
+
 /// The arguments of one launch: the values to pass, and the key of their specialisation.
 struct GEMS_API Binding {
   /// In the key, a run-time argument is one of these plus its `DType`.
-  enum Kind : std::uint64_t {
-    number = 1 << 8,
-    index = 2 << 8,
-    zero = 3 << 8,
-    one = 4 << 8,
-    pointer = 5 << 8,
-    aligned_pointer = 6 << 8,
+  enum Kind : std::uint8_t {
+    number = 1 << 4,
+    index = 2 << 4,
+    zero = 3 << 4,
+    one = 4 << 4,
+    pointer = 5 << 4,
+    aligned_pointer = 6 << 4,
   };
 
   SmallVector<std::uint64_t, 32> values;
-  SmallVector<std::uint64_t, 48> key;
+  SmallVector<Token, 160> key;
   std::optional<Device> device;
   bool mixes_devices = false;
   bool lacks_memory = false;
   bool needs_int64 = false;
 
+  template <class T>
+  void add_constant(const T& value) {
+    static_assert(std::is_floating_point_v<T> || std::has_unique_object_representations_v<T>,
+                  "A constant is compared by its bytes, so it must be plain and have no padding");
+    const auto tokens = std::bit_cast<std::array<Token, sizeof(T)>>(value);
+    std::copy_n(tokens.begin(), tokens.size(), key.extend(tokens.size()));
+  }
+  void add_length(std::size_t length) { add_constant(static_cast<std::uint32_t>(length)); }
   void add_number(Scalar value, DType type);
   void add_index(std::int64_t value) {
-    key.push_back(index);
+    key.push_back(Token{index});
     values.push_back(value);
-    needs_int64 |= value < INT32_MIN || value > INT32_MAX;
+    if (value < INT32_MIN || value > INT32_MAX) needs_int64 = true;
   }
   void add_stride(std::int64_t value) {
     if (value == 0 || value == 1) {
-      key.push_back(value == 0 ? zero : one);
+      key.push_back(Token{value == 0 ? zero : one});
     } else {
       add_index(value);
     }
   }
-  void add_tensor(const Tensor& tensor) {
+  /// For a tensor whose device and memory have been checked.
+  void add_address(const Tensor& tensor) {
     const auto address = reinterpret_cast<std::uintptr_t>(tensor.data());
     const Kind kind = address % 16 == 0 ? aligned_pointer : pointer;
-    key.push_back(kind + static_cast<std::uint64_t>(tensor.dtype()));
+    key.push_back(static_cast<Token>(kind + static_cast<int>(tensor.dtype())));
     values.push_back(address);
+  }
+  void add_tensor(const Tensor& tensor) {
+    add_address(tensor);
     mixes_devices |= device && device != tensor.device();
-    lacks_memory |= address == 0 && tensor.numel() > 0;
+    lacks_memory |= !tensor.data() && tensor.numel() > 0;
     device = tensor.device();
   }
 };
 
 /// Reads a key back, as the parameters of the kernel that is being traced.
 struct GEMS_API KeyReader {
-  const std::uint64_t* next;
+  const Token* next;
 
-  std::uint64_t constant() { return *next++; }
+  template <class T>
+  T constant() {
+    std::array<Token, sizeof(T)> tokens;
+    std::copy_n(std::exchange(next, next + tokens.size()), tokens.size(), tokens.begin());
+    return std::bit_cast<T>(tokens);
+  }
+  std::size_t length() { return constant<std::uint32_t>(); }
   Value argument();
 };
 
 /// How a parameter of type `T` gets into a key, and out of it.
 template <class T>
 struct Parameter {
-  static_assert(std::is_floating_point_v<T> || std::has_unique_object_representations_v<T>,
-                "A constant is compared by its bytes, so it must be plain and have no padding");
-  using Words = std::array<std::uint64_t, (sizeof(T) + 7) / 8>;
-
-  static void bind(Binding& binding, const T& value) {
-    Words words{};
-    std::memcpy(words.data(), static_cast<const void*>(&value), sizeof value);
-    binding.key.append(words);
-  }
-  static T read(KeyReader& key) {
-    T value;
-    std::memcpy(static_cast<void*>(&value), key.next, sizeof value);
-    key.next += std::tuple_size_v<Words>;
-    return value;
-  }
+  static void bind(Binding& binding, const T& value) { binding.add_constant(value); }
+  static T read(KeyReader& key) { return key.constant<T>(); }
 };
 
 struct RunTimeParameter {
@@ -150,12 +160,12 @@ struct Parameter<Value> : Parameter<Ptr> {
 template <class T>
 struct Parameter<std::vector<T>> {
   static void bind(Binding& binding, const auto& range) {
-    binding.key.push_back(std::size(range));
+    binding.add_length(std::size(range));
     for (const auto& element : range) Parameter<T>::bind(binding, element);
   }
   static std::vector<T> read(KeyReader& key) {
     std::vector<T> list;
-    for (auto left = key.constant(); left > 0; --left) list.push_back(Parameter<T>::read(key));
+    for (auto left = key.length(); left > 0; --left) list.push_back(Parameter<T>::read(key));
     return list;
   }
 };
@@ -164,11 +174,11 @@ template <class T>
 struct Parameter<std::optional<T>> {
   /// Takes a `std::optional` or a pointer.
   static void bind(Binding& binding, const auto& maybe) {
-    binding.key.push_back(maybe ? 1 : 0);
+    binding.add_constant(static_cast<bool>(maybe));
     if (maybe) Parameter<T>::bind(binding, *maybe);
   }
   static std::optional<T> read(KeyReader& key) {
-    return key.constant() != 0 ? std::optional<T>(Parameter<T>::read(key)) : std::nullopt;
+    return key.constant<bool>() ? std::optional<T>(Parameter<T>::read(key)) : std::nullopt;
   }
 };
 

@@ -21,7 +21,8 @@ struct Options {
   bool operator==(const Options&) const = default;
 };
 
-/// The options in force. Throws `bad_setting` if any of Gems' variables has a bad value.
+/// The options in force. Throws `bad_setting` if a variable has a bad value; but
+/// `GEMS_DEVICE` and `GEMS_CPU_ARCH` are checked only when they are needed.
 GEMS_API Options options();
 
 /// Applies `options` to all later calls, on every thread. A bad value changes nothing.

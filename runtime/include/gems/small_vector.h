@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <span>
+#include <stdexcept>
 #include <type_traits>
 
 namespace gems {
@@ -57,17 +59,22 @@ class SmallVector {
 
   void clear() noexcept { size_ = 0; }
   void pop_back() noexcept { --size_; }
-  void push_back(T value) {
-    if (size_ == capacity_) grow();
-    data_[size_++] = value;
-  }
+  void push_back(T value) { *extend(1) = value; }
   /// `values` must not point into this vector.
   void append(std::span<const T> values) {
-    for (const T& value : values) push_back(value);
+    T* place = extend(values.size());
+    for (const T& value : values) *place++ = value;
+  }
+  /// Adds `count` values that are not set, and points to the first.
+  T* extend(std::size_t count) {
+    if (count > capacity_ - size_) [[unlikely]]
+      grow(count);
+    size_ += static_cast<std::uint32_t>(count);
+    return end() - count;
   }
   void resize(std::size_t count, T value = T()) {
     while (size_ < count) push_back(value);
-    size_ = count;
+    size_ = static_cast<std::uint32_t>(count);
   }
 
   friend bool operator==(const SmallVector& a, const SmallVector& b) noexcept {
@@ -79,12 +86,16 @@ class SmallVector {
   }
 
  private:
-  [[gnu::noinline]] void grow() {
-    T* larger = new T[2 * capacity_];
+  [[gnu::noinline, gnu::cold]] void grow(std::size_t more) {
+    if (more > UINT32_MAX / 2 || size_ + more > UINT32_MAX / 2) {
+      throw std::length_error("A SmallVector is too long.");
+    }
+    const auto capacity = static_cast<std::uint32_t>(2 * (size_ + more));
+    T* larger = new T[capacity];
     std::copy_n(data_, size_, larger);
     if (data_ != local_) delete[] data_;
     data_ = larger;
-    capacity_ *= 2;
+    capacity_ = capacity;
   }
   void release() noexcept {
     if (data_ != local_) delete[] data_;
@@ -106,8 +117,10 @@ class SmallVector {
 
   T local_[N];
   T* data_ = local_;
-  std::size_t size_ = 0;
-  std::size_t capacity_ = N;
+  // Of another type than 64-bit elements, so that a write to one of those is known not to change
+  // them.
+  std::uint32_t size_ = 0;
+  std::uint32_t capacity_ = N;
 };
 
 }  // namespace gems

@@ -71,8 +71,9 @@ void Trace::refuse(const Location& at, std::string_view message) const {
 std::string Trace::spell(const Type& type) const {
   if ((type.element == f64 && !capabilities_.fp64) ||
       (type.element == i64 && !capabilities_.int64)) {
-    fail(ErrorCode::invalid_argument, "[{}] The kernel uses {}, which the device does not have.",
-         kernel_, to_string(type.element));
+    fail(ErrorCode::invalid_argument,
+         "[{}] The kernel uses {}, which the device does not have. Use a narrower type.", kernel_,
+         to_string(type.element));
   }
   std::string element(type.element == boolean  ? "i1"
                       : type.element == u8     ? "i8"
@@ -170,16 +171,16 @@ Value Trace::add_parameter(const Type& type, bool is_aligned) {
 DType index_type() { return Trace::current().index_type(); }
 
 void detail::Binding::add_number(Scalar value, DType type) {
-  key.push_back(number + static_cast<std::uint64_t>(type));
+  key.push_back(static_cast<Token>(number + static_cast<int>(type)));
   values.push_back(0);
   write_element(&values.back(), type, value);
 }
 
 Value detail::KeyReader::argument() {
   Trace& trace = Trace::current();
-  const std::uint64_t word = constant();
-  const auto type = static_cast<DType>(word & 0xff);
-  switch (const std::uint64_t kind = word & ~std::uint64_t{0xff}) {
+  const auto token = constant<std::uint8_t>();
+  const auto type = static_cast<DType>(token & 0xf);
+  switch (const int kind = token & 0xf0) {
     case Binding::number: return trace.add_parameter({type}, false);
     case Binding::index: return trace.add_parameter({trace.index_type()}, false);
     case Binding::zero: return full({}, 0, trace.index_type());
