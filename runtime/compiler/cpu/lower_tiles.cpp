@@ -223,7 +223,7 @@ class KernelLowering {
     }
 
     const auto body = [&](OpBuilder&, Location, Value counter, ValueRange current) {
-      program_.scalars[op.getInductionVar()] = counter;
+      program_.scalars[op.getInductionVar()] = emit_.resize(counter, op.getStep().getType());
       receive(carried, current);
       for (auto [value, target] : llvm::zip(yielded, targets)) {
         if (tt::is_tile(value) && value.getParentBlock() == op.getBody()) {
@@ -243,8 +243,15 @@ class KernelLowering {
       }
       scf::YieldOp::create(emit_, next);
     };
-    auto loop = scf::ForOp::create(emit_, scalar(op.getLowerBound()), scalar(op.getUpperBound()),
-                                   scalar(op.getStep()), initial, body, op.getUnsignedCmp());
+    // In its own type, the last step could take the counter past the largest value, and round.
+    const Values bounds = llvm::map_to_vector(op->getOperands().take_front(3), [&](Value bound) {
+      const Type wide = emit_.getI64Type();
+      const bool is_natural = op.getUnsignedCmp() && bound.getType() != wide;
+      return is_natural ? emit_.op<arith::ExtUIOp>(wide, scalar(bound))
+                        : emit_.resize(scalar(bound), wide);
+    });
+    auto loop = scf::ForOp::create(emit_, bounds[0], bounds[1], bounds[2], initial, body,
+                                   op.getUnsignedCmp());
     receive(op.getResults(), loop.getResults());
   }
 
