@@ -26,6 +26,12 @@ Value safe_divisor(Emitter& emit, Value dividend, Value divisor, bool is_signed)
   return emit.select(traps, emit.integer(type, 1), divisor);
 }
 
+bool may_shift_too_far(Operation* op) {
+  if (!isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op)) return false;
+  APInt count;
+  return !matchPattern(op->getOperand(1), m_ConstantInt(&count)) || count.uge(count.getBitWidth());
+}
+
 Value constant_element(Emitter& emit, arith::ConstantOp constant) {
   const auto tile = dyn_cast<SplatElementsAttr>(constant.getValue());
   return arith::ConstantOp::create(emit,
@@ -67,9 +73,7 @@ Value apply(Emitter& emit, OpResult result, Values operands) {
   for (auto [value, type] : llvm::zip(copy->getResults(), types)) value.setType(type);
   const Value value = copy->getResult(result.getResultNumber());
   // Out of range these give poison, which would make a later branch or address undefined.
-  const bool shifts = isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op);
-  if (isa<arith::FPToSIOp, arith::FPToUIOp>(op) ||
-      (shifts && !matchPattern(operands[1], m_Constant()))) {
+  if (isa<arith::FPToSIOp, arith::FPToUIOp>(op) || may_shift_too_far(copy)) {
     return LLVM::FreezeOp::create(emit, value);
   }
   return value;
