@@ -21,6 +21,9 @@ using Message = std::vector<std::string>;
 /// A hash of the compiler's sources and of the version of LLVM.
 std::string_view compiler_identity();
 
+/// The most elements that a tile can have, as in Triton.
+inline constexpr std::int64_t kMaxLanes = 1 << 20;
+
 struct KernelParameter {
   DType type;  ///< For a pointer, what it points to.
   bool is_pointer = false;

@@ -1,11 +1,13 @@
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
+#include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
 
 #include "runtime/compiler/analysis/view.h"
 #include "runtime/compiler/dialect/tt.h"
 #include "runtime/compiler/module_pass.h"
 #include "runtime/compiler/passes.h"
+#include "runtime/kernel/protocol.h"
 
 namespace gems::compiler {
 
@@ -13,7 +15,6 @@ using namespace mlir;
 
 namespace {
 
-constexpr std::int64_t kMaxLanes = 1 << 20;
 constexpr std::int64_t kMaxTileRank = 32;
 
 bool is_supported(Type element) {
@@ -57,13 +58,19 @@ LogicalResult check_types(Operation* op) {
   return success(llvm::all_of(types, [&](Type type) { return succeeded(check_type(op, type)); }));
 }
 
+/// Element-wise operations that Triton never writes, and that would fail only in LLVM or lld.
+bool lacks_lowering(Operation* op) {
+  return isa<arith::ScalingExtFOp, arith::ScalingTruncFOp, math::ClampFOp, math::FPowIOp,
+             math::IPowIOp, math::IsInfOp, math::IsNormalOp, math::SincosOp>(op);
+}
+
 bool in_cycle(Block* block) { return block->isReachable(block); }
 
 LogicalResult check_operation(Operation* op) {
   const bool known = is_lanewise(op) || isa<tt::TTDialect>(op->getDialect()) ||
                      isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp,
                          cf::BranchOp, cf::CondBranchOp>(op);
-  if (!known) return op->emitOpError("is not supported in a kernel");
+  if (!known || lacks_lowering(op)) return op->emitOpError("is not supported in a kernel");
   if (failed(check_types(op))) return failure();
 
   if (isa<tt::ReduceOp, tt::ScanOp>(op->getParentOp()) && !op->hasTrait<OpTrait::IsTerminator>() &&
@@ -73,6 +80,9 @@ LogicalResult check_operation(Operation* op) {
   if (auto constant = dyn_cast<arith::ConstantOp>(op);
       constant && tt::is_tile(constant) && !isa<SplatElementsAttr>(constant.getValue())) {
     return op->emitOpError("must have the same value in every lane");
+  }
+  if (auto cut = dyn_cast<arith::TruncFOp>(op); cut && cut.getRoundingmode()) {
+    return op->emitOpError("can only round to nearest even, and takes no rounding mode");
   }
   for (Block* target : op->getSuccessors()) {
     if (llvm::any_of(target->getArguments(), tt::is_tile) && in_cycle(target)) {

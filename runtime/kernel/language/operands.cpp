@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/core/elements.h"
+#include "runtime/kernel/protocol.h"
 
 namespace gems::tl {
 namespace {
@@ -37,11 +38,22 @@ Value view(const Value& x, std::string_view op, std::string_view attributes, con
                                 trace.type_of(x), trace.spell(type)));
 }
 
+/// As a real, so that it cannot overflow.
+double lanes_in(const Dims& shape) {
+  return std::reduce(shape.begin(), shape.end(), 1.0, std::multiplies<double>());
+}
+
 void check_shape(const Dims& shape, const Location& at) {
+  const Trace& trace = Trace::current();
   for (const std::int64_t size : shape) {
     if (size > 0 && std::has_single_bit(static_cast<std::uint64_t>(size))) continue;
-    Trace::current().refuse(
-        at, fmt::format("A tile's sizes must be powers of two, not {}.", to_string(shape)));
+    trace.refuse(at,
+                 fmt::format("A tile's sizes must be powers of two, not {}.", to_string(shape)));
+  }
+  if (lanes_in(shape) > kMaxLanes) {
+    trace.refuse(at, fmt::format("A tile has at most {} elements, so {} is too large. Lower the "
+                                 "block size.",
+                                 kMaxLanes, to_string(shape)));
   }
 }
 
@@ -135,10 +147,7 @@ Value expand_dims(const Operand& x, int axis) {
 Value reshape(const Operand& x, const Dims& shape) {
   const Value value = value_of(x);
   check_shape(shape, x.at);
-  const auto count = [](const Dims& dims) {
-    return std::reduce(dims.begin(), dims.end(), 1.0, std::multiplies<double>());
-  };
-  if (value.shape().empty() || shape.empty() || count(shape) != count(value.shape())) {
+  if (value.shape().empty() || shape.empty() || lanes_in(shape) != lanes_in(value.shape())) {
     Trace::current().refuse(x.at, fmt::format("The shape {} cannot become {}.",
                                               to_string(value.shape()), to_string(shape)));
   }
