@@ -68,7 +68,12 @@ Value operator+(const Operand& a, const Operand& b) {
   return apply({"+", "arith.addf", "arith.addi"}, {a, b});
 }
 Value operator-(const Operand& a, const Operand& b) {
-  if (is_pointer(a)) return move_pointer(a, {-Operand(as(b, index_type()), b.at), b.at});
+  if (is_pointer(a)) {
+    // Widened first, so that an unsigned or the least offset has a negative.
+    const DType type = common_type({b});
+    const Value offset = as(b, is_floating(type) ? type : index_type());
+    return move_pointer(a, {-Operand(offset, b.at), b.at});
+  }
   return apply({"-", "arith.subf", "arith.subi"}, {a, b});
 }
 Value operator*(const Operand& a, const Operand& b) {
@@ -150,6 +155,16 @@ Value sqrt(const Operand& x) { return function("sqrt", x); }
 Value rsqrt(const Operand& x) { return function("rsqrt", x); }
 Value tanh(const Operand& x) { return function("tanh", x); }
 Value erf(const Operand& x) { return function("erf", x); }
-Value sigmoid(const Operand& x) { return 1 / (1 + exp({-x, x.at})); }
+
+Value sigmoid(const Operand& x) {
+  const DType type = common_type({x});
+  if (!is_floating(type)) {
+    Trace::current().refuse(x.at, fmt::format("sigmoid is not defined for {}.", to_string(type)));
+  }
+  // In f16 the power would overflow at -11, long before the result underflows.
+  const Operand wide(as(x, promote_types(type, f32)), x.at);
+  const Operand one(1, x.at);
+  return (one / (one + exp({-wide, x.at}))).to(type, x.at);
+}
 
 }  // namespace gems::tl
