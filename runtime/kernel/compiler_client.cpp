@@ -173,7 +173,8 @@ std::unique_ptr<Compiler> hire(const fs::path& program) {
   fail(ErrorCode::compile_failed, "[compile] The compiler {}. {}", what, advice);
 }
 
-Message exchange(const Message& request, const std::string& key) {
+/// Only a compiler that has given a proper answer is kept for the next kernel.
+KernelBinary exchange(const Message& request, const std::string& key) {
   const auto timeout = settings().compile_timeout;
   const Deadline deadline = Clock::now() + timeout;
   while (true) {
@@ -181,8 +182,13 @@ Message exchange(const Message& request, const std::string& key) {
     Message reply;
     const Transfer transfer = compiler->ask(request, reply, deadline);
     if (transfer == Transfer::done) {
+      const bool is_refusal = reply.size() == 2 && reply[0] == "error";
+      auto binary =
+          reply.size() == 2 && reply[0] == "ok" ? KernelBinary::decode(reply[1]) : std::nullopt;
+      if (!binary && !is_refusal) fail_with_reproducer("gave a malformed answer", request, key);
       immortal<IdleCompilers>().put(std::move(compiler));
-      return reply;
+      if (binary) return std::move(*binary);
+      fail(ErrorCode::compile_failed, "[compile] The kernel is refused: {}", reply[1]);
     }
     if (transfer == Transfer::timed_out) {
       fail_with_reproducer(
@@ -221,20 +227,13 @@ KernelBinary run_compiler(std::string_view ttir, const std::string& target,
   if (const std::string obstacle = compiler_obstacle(); !obstacle.empty()) throw NoKernel(obstacle);
   const Message request{target, std::string(ttir), dump_prefix(key)};
   const auto start = Clock::now();
-  const Message reply = exchange(request, key);
+  KernelBinary binary = exchange(request, key);
   const std::chrono::nanoseconds spent = Clock::now() - start;
   counters.compile_nanoseconds += spent.count();
-
-  if (reply.size() == 2 && reply[0] == "error") {
-    fail(ErrorCode::compile_failed, "[compile] The kernel is refused: {}", reply[1]);
-  }
-  auto binary = reply.size() == 2 ? KernelBinary::decode(reply[1]) : std::nullopt;
-  if (!binary) fail_with_reproducer("gave a malformed answer", request, key);
   ++counters.kernels_compiled;
-  log(LogLevel::info,
-      fmt::format("[compile] {} for {} took {:.1f} ms; its key is {}.", binary->name, target,
-                  1e-6 * static_cast<double>(spent.count()), key));
-  return std::move(*binary);
+  log(LogLevel::info, fmt::format("[compile] {} for {} took {:.1f} ms; its key is {}.", binary.name,
+                                  target, 1e-6 * static_cast<double>(spent.count()), key));
+  return binary;
 }
 
 void stop_compilers() {
