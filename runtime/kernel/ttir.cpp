@@ -7,16 +7,21 @@
 namespace gems {
 namespace {
 
+/// TTIR's integers have no sign, and it keeps booleans in bytes. A kernel for a device without
+/// BF16 keeps that type as bits.
+bool is_stored_as(DType given, DType wanted, Device device) {
+  if (given == DType::bf16 && wanted == DType::i16) return !device.capabilities().bf16;
+  return size_of(wanted) == 1 ? size_of(given) == 1 : given == wanted;
+}
+
 /// Turns one argument into its slot. Each function gives "" or what is wrong.
 struct Slot {
   const KernelParameter& parameter;
   std::uint64_t bits = 0;
 
   std::string take(const Tensor* tensor, Device device) {
-    // TTIR's integers have no sign, and it keeps booleans in bytes.
     const DType wanted = parameter.type;
-    const bool is_byte = size_of(wanted) == 1;
-    if (!tensor || (is_byte ? size_of(tensor->dtype()) != 1 : tensor->dtype() != wanted)) {
+    if (!tensor || !is_stored_as(tensor->dtype(), wanted, device)) {
       return fmt::format("must be a tensor of {}{}", to_string(wanted),
                          tensor ? ", not " + to_string(*tensor) : "");
     }
