@@ -1,0 +1,102 @@
+// What the kernel tests share: tensors from plain numbers, kernels from lambdas, and the archs.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gems/kernel.h"
+#include "gems/stats.h"
+#include "tests/support/sandbox.h"
+
+namespace gems::test {
+
+using enum DType;
+using Numbers = std::vector<double>;
+
+inline constexpr std::array kAllTypes{boolean, u8, i8, i16, i32, i64, f16, bf16, f32, f64};
+
+/// `element(0)`, `element(1)` and so on.
+Numbers numbers(std::int64_t count, const std::function<double(int)>& element);
+/// Whole numbers from `-most` to `most`, whose sums and products are exact in any order.
+Numbers small_integers(std::int64_t count, int most = 4, unsigned seed = 1);
+
+Tensor tensor_of(DType type, const Numbers& elements);
+Tensor filled(DType type, std::int64_t count, double element = 0);
+Numbers numbers_in(const Tensor& vector);
+
+/// The offsets of a row-major tile.
+tl::Value offsets(const Dims& shape);
+
+template <class>
+using AsValue = tl::Value;
+
+/// Traces `body`, which takes one `tl::Value` for each argument. Unlike a kernel, it may capture.
+template <class Body, class... Arguments>
+std::string ttir_of(const Body& body, const Arguments&... arguments) {
+  using Function = std::function<void(AsValue<Arguments>...)>;
+  const Function function = body;
+  const auto call = [](const Function* traced, AsValue<Arguments>... all) { (*traced)(all...); };
+  return tl::Kernel("test", +call).ttir(&function, arguments...);
+}
+
+/// Compiles `body` for such arguments.
+template <class Body, class... Arguments>
+CompiledKernel kernel_of(const Body& body, const Arguments&... arguments) {
+  return CompiledKernel(ttir_of(body, arguments...), Device());
+}
+
+/// Runs one program of `body`.
+template <class Body, class... Arguments>
+void run(const Body& body, const Arguments&... arguments) {
+  kernel_of(body, arguments...).launch({}, {arguments...});
+}
+
+/// The elements of the tile or scalar that `body` makes.
+Numbers result_of(const std::function<tl::Value()>& body);
+
+/// Those of baseline, AVX2 and AVX-512 that this CPU runs.
+std::vector<std::string> runnable_archs();
+
+class OnEachArch : public testing::TestWithParam<std::string> {
+  ScopedEnv arch_{"GEMS_CPU_ARCH", GetParam()};
+};
+
+std::string arch_as_test_name(const testing::TestParamInfo<std::string>& info);
+
+#define SUITE_ON_EACH_ARCH(Suite)     \
+  class Suite : public OnEachArch {}; \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(runnable_archs()), arch_as_test_name)
+
+/// Starts with nothing cached, and no compiler running.
+class WithEmptyCaches : public testing::Test {
+ protected:
+  WithEmptyCaches();
+  ~WithEmptyCaches() override;
+
+  /// How far a counter has moved during this test.
+  std::uint64_t counted(std::uint64_t Stats::* counter) const {
+    return stats().*counter - start_.*counter;
+  }
+  std::uint64_t compiled() const { return counted(&Stats::kernels_compiled); }
+
+  TempDir folder_;
+  std::filesystem::path cache_ = folder_.path() / "cache";
+
+ private:
+  ScopedEnv cache_dir_{"GEMS_CACHE_DIR", cache_};
+  Stats start_ = stats();
+};
+
+/// A kernel that stores `number` to its one argument, so that each number is another kernel.
+std::string ttir_storing(int number);
+/// What such a kernel stores.
+int stored_by(const CompiledKernel& kernel);
+/// Takes the kernel for `number` from wherever it is, and says whether it runs right.
+bool loads_and_runs(int number);
+
+/// The files in a folder, in order. None if it does not exist.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder);
+
+}  // namespace gems::test
