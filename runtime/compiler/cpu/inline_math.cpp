@@ -6,6 +6,7 @@
 #include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/IR/TypeUtilities.h>
 
+#include <array>
 #include <limits>
 #include <numbers>
 
@@ -74,10 +75,10 @@ class Functions {
   Value erf(Value x) {
     const Value size = emit_.op<math::AbsFOp>(x);
     const Value square = mul(x, x);
-    const Value above = polynomial(square, {1.12837911, 0.190405294, 0.0527485572, 0.00376556511,
-                                            0.000284881302, 2.05009223e-06});
-    const Value below = polynomial(
-        square, {1, 0.502075016, 0.114108622, 0.0149691114, 0.00116252247, 3.80916936e-05});
+    const Value above = quintic(square, {1.12837911, 0.190405294, 0.0527485423, 0.00376556511,
+                                         0.000284881302, 2.05009428e-06});
+    const Value below =
+        quintic(square, {1, 0.502075016, 0.1141086, 0.0149691096, 0.00116252247, 3.80916936e-05});
     const Value ratio = at_most(div(mul(size, above), below), 1);
     // From here on, erf rounds to 1.
     const Value result = emit_.select(is(size, Predicate::OGE, 3.92), number(1), ratio);
@@ -123,6 +124,15 @@ class Functions {
     Value sum = number(coefficients.back());
     for (const double c : llvm::reverse(coefficients.drop_back())) sum = fma(sum, x, number(c));
     return sum;
+  }
+
+  /// By pairs of terms, so that for a large `x` the high ones are rounded less often.
+  Value quintic(Value x, const std::array<double, 6>& c) {
+    const Value square = mul(x, x);
+    const auto pair = [&](int low) { return polynomial(x, {c[low], c[low + 1]}); };
+    const Value high = pair(4);
+    const Value upper = fma(high, square, pair(2));
+    return fma(upper, square, pair(0));
   }
 
   // Both let NaN through, and are one instruction.

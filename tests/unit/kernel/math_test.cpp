@@ -100,6 +100,14 @@ TEST_P(Math, InlineFunctionsKeepTheirBounds) {
   check("erf", std::erf, 6);
 }
 
+// The rounding errors of its two polynomials are largest here, and add up for very few inputs.
+TEST_P(Math, ErfKeepsItsBoundForEveryInputNearItsEnd) {
+  std::vector<float> inputs(1 << 23);
+  auto bits = std::bit_cast<std::uint32_t>(2.0F);
+  for (float& x : inputs) x = std::bit_cast<float>(bits++);
+  expect_within<float, double>(6, kernel_for("erf %x", f32), inputs, std::erf, "erf");
+}
+
 CompiledKernel sigmoid_for(DType type) {
   const auto in_place = [](const tl::Value& x) {
     const tl::Value at = x + tl::program_id(0) * kBlock + tl::arange(kBlock);
