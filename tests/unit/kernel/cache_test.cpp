@@ -1,6 +1,8 @@
 // The memory cache and the disk cache.
 
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <latch>
@@ -35,13 +37,17 @@ TEST_F(Cache, AnotherProcessStartsNoCompiler) {
 }
 
 TEST_F(Cache, ManyProcessesFillOneFolder) {
-  std::vector<std::jthread> parents(4);
-  for (auto& parent : parents) {
-    parent = std::jthread([] {
-      EXPECT_TRUE(succeeds_in_child([] { return loads_and_runs(1) && loads_and_runs(2); }));
-    });
+  std::array<pid_t, 4> processes{};
+  for (pid_t& process : processes) {
+    process = fork();
+    if (process != 0) continue;
+    _exit(succeeds_in_child([] { return loads_and_runs(1) && loads_and_runs(2); }) ? 0 : 1);
   }
-  parents.clear();
+  for (const pid_t process : processes) {
+    int status = -1;
+    waitpid(process, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
   EXPECT_EQ(entries().size(), 2);
 }
 
