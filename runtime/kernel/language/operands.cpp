@@ -40,7 +40,7 @@ Value view(const Value& x, std::string_view op, std::string_view attributes, con
 
 /// As a real, so that it cannot overflow.
 double lanes_in(const Dims& shape) {
-  return std::reduce(shape.begin(), shape.end(), 1.0, std::multiplies<double>());
+  return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<>());
 }
 
 void check_shape(const Dims& shape, const Location& at) {
@@ -97,8 +97,7 @@ Dims common_shape(std::initializer_list<Operand> operands) {
     Dims other = operand.value->shape();
     if (other.size() > shape.size()) std::swap(shape, other);
     std::int64_t* last = shape.end() - other.size();
-    std::transform(other.begin(), other.end(), last, last,
-                   [](auto a, auto b) { return std::max(a, b); });
+    for (std::size_t i = 0; i < other.size(); ++i) last[i] = std::max(last[i], other[i]);
   }
   return shape;
 }

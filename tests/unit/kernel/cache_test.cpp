@@ -111,7 +111,9 @@ TEST_F(Cache, MemoryIsBoundedAndAHeldKernelStaysValid) {
   EXPECT_EQ(stored_by(held), 100);
 
   const std::string mappings = read_file("/proc/self/maps");
-  const auto is_mapped = [&](const fs::path& file) { return mappings.find(file) != mappings.npos; };
+  const auto is_mapped = [&](const fs::path& file) {
+    return mappings.find(file) != std::string::npos;
+  };
   EXPECT_EQ(std::ranges::count_if(entries(), is_mapped), 3 + 1);
 }
 

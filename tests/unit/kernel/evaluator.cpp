@@ -22,7 +22,7 @@ Tile tabulate(const Dims& shape, DType type, const std::function<Scalar(const Di
 Dims joined(Dims a, Dims b) {
   if (a.size() < b.size()) std::swap(a, b);
   std::int64_t* tail = a.end() - b.size();
-  std::transform(b.begin(), b.end(), tail, tail, [](auto x, auto y) { return std::max(x, y); });
+  for (std::size_t dim = 0; dim < b.size(); ++dim) tail[dim] = std::max(tail[dim], b[dim]);
   return a;
 }
 

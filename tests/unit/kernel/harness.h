@@ -35,10 +35,12 @@ using AsValue = tl::Value;
 /// Traces `body`, which takes one `tl::Value` for each argument. Unlike a kernel, it may capture.
 template <class Body, class... Arguments>
 std::string ttir_of(const Body& body, const Arguments&... arguments) {
-  using Function = std::function<void(AsValue<Arguments>...)>;
-  const Function function = body;
-  const auto call = [](const Function* traced, AsValue<Arguments>... all) { (*traced)(all...); };
-  return tl::Kernel("test", +call).ttir(&function, arguments...);
+  struct Constant {
+    const std::function<void(const AsValue<Arguments>&...)>* function;
+  };
+  const std::function<void(const AsValue<Arguments>&...)> function = body;
+  const auto call = [](Constant it, const AsValue<Arguments>&... all) { (*it.function)(all...); };
+  return tl::Kernel("test", +call).ttir(Constant{&function}, arguments...);
 }
 
 /// Compiles `body` for such arguments.
@@ -65,9 +67,11 @@ class OnEachArch : public testing::TestWithParam<std::string> {
 
 std::string arch_as_test_name(const testing::TestParamInfo<std::string>& info);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class.
 #define SUITE_ON_EACH_ARCH(Suite)     \
   class Suite : public OnEachArch {}; \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(runnable_archs()), arch_as_test_name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Starts with nothing cached, and no compiler running.
 class WithEmptyCaches : public testing::Test {

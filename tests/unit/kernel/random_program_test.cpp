@@ -15,6 +15,7 @@ namespace {
 std::vector<Tensor> fresh_memories() {
   static const auto originals = [] {
     std::vector<Tensor> all;
+    all.reserve(kAllTypes.size());
     for (const DType type : kAllTypes) {
       all.push_back(tensor_of(type, small_integers(kMemorySize, type == boolean ? 1 : 50)));
     }
