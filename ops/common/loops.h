@@ -1,6 +1,7 @@
 // Any rank, strides and broadcast, as the fewest loops that step through several tensors at once.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 
@@ -29,6 +30,14 @@ enum class Order {
 
 /// The loops over the dimensions `dims` of `shape`, to which each tensor broadcasts.
 Loops loops_over(const Dims& shape, DimSet dims, const Tensors& tensors, Order order);
+
+/// Removes the innermost of one or more loops, and gives it.
+inline Loop take_innermost(Loops& loops) {
+  const Loop innermost = loops[0];
+  std::copy(loops.begin() + 1, loops.end(), loops.begin());
+  loops.pop_back();
+  return innermost;
+}
 
 /// The turns of all the loops together.
 inline std::int64_t count_of(const Loops& loops) {

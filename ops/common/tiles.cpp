@@ -30,14 +30,9 @@ Tiling Tiling::of_elements(const Tensors& tensors) {
                 .rows = loops_over(tensors[0]->shape(), DimSet().set(), tensors, Order::by_memory),
                 .block = {.rows = 1, .columns = kTileSize}};
   Loops& rows = tiling.rows;
-  const Loop inner = rows.empty() ? kSingle : rows[0];
+  const Loop inner = rows.empty() ? kSingle : take_innermost(rows);
   tiling.columns.push_back(inner);
-  if (rows.size() < 2) {
-    rows.clear();
-    return tiling;
-  }
-  std::shift_left(rows.begin(), rows.end(), 1);
-  rows.pop_back();
+  if (rows.empty()) return tiling;
 
   // An input that is contiguous in another loop is read along that one, and transposed.
   Loop* across = std::ranges::find_if(rows, [&](const Loop& loop) {

@@ -54,8 +54,8 @@ void check_coefficient(const Call& call, std::string_view name, Scalar value, DT
   if (kind_of(type) != Kind::integer) return;
   // As in PyTorch, a negative one may wrap around an unsigned type.
   const std::int64_t whole = value.to_int();
-  if (round_to(type, whole).to_int() != whole &&
-      !(type == DType::u8 && whole < 0 && whole > -256)) {
+  const bool wraps = type == DType::u8 && whole < 0 && whole > -256;
+  if (!wraps && round_to(type, whole).to_int() != whole) {
     fail(ErrorCode::invalid_argument, "[{}] {} is {}, which does not fit {}.", call.op, name, whole,
          to_string(type));
   }

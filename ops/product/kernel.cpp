@@ -78,12 +78,8 @@ void matmul_generic(const Call& call, const tl::Launcher& launcher) {
   const Tensor c_rows = first_column(c);
   Loops batch =
       loops_over(c_rows.shape(), DimSet().set(), {&a_rows, &b_rows, &c_rows}, Order::row_major);
-  Loop rows{.size = 1, .strides = {0, 0, 0}};
-  if (!batch.empty() && batch[0].strides[1] == 0) {
-    rows = batch[0];
-    std::shift_left(batch.begin(), batch.end(), 1);
-    batch.pop_back();
-  }
+  const bool has_rows = !batch.empty() && batch[0].strides[1] == 0;
+  const Loop rows = has_rows ? take_innermost(batch) : Loop{.size = 1};
 
   const std::int64_t n = c.shape().back();
   const std::int64_t k = a.shape().back();

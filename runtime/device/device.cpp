@@ -152,11 +152,12 @@ const VendorRecord& vendor_called(std::string_view word) {
 DeviceRequest DeviceRequest::parse(std::string_view name) {
   const std::string text = normalized(name);
   const std::size_t colon = text.find(':');
-  const bool is_bare_index = !text.empty() && text.find_first_not_of("0123456789") == text.npos;
+  const bool is_bare_index =
+      !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
   const std::string word = is_bare_index ? "" : text.substr(0, colon);
-  const std::string digits = is_bare_index        ? text
-                             : colon == text.npos ? "0"
-                                                  : text.substr(colon + 1);
+  const std::string digits = is_bare_index                ? text
+                             : colon == std::string::npos ? "0"
+                                                          : text.substr(colon + 1);
   const std::int64_t index = digits.starts_with('-') ? -1 : parse_integer(digits).value_or(-1);
   if (index < 0 || index > INT32_MAX || (word.empty() && !is_bare_index)) {
     fail(ErrorCode::usage, "'{}' is not a device. Write one like cpu, cuda:1, amd:0 or 1.", name);

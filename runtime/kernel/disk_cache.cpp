@@ -127,7 +127,8 @@ void keep_bounded(const fs::path& folder, std::int64_t written) {
   static std::atomic<const Settings*> scanned_under = nullptr;
   static std::atomic<std::int64_t> room = 0;
   const Settings* now = &settings();
-  if ((room -= written) >= 0 && scanned_under == now) return;
+  room -= written;
+  if (room >= 0 && scanned_under == now) return;
   const std::int64_t limit = now->cache_max_bytes;
   room = std::min(limit - evict(folder, limit), limit / 8);
   scanned_under = now;

@@ -34,12 +34,12 @@ void complete_key(detail::Binding& binding, const detail::Definition& kernel,
   struct Rest {
     void (*body)();
     const VendorRecord* vendor;
-    const char* arch;
+    const void* arch;  // A driver's names for its archs last for good.
     int device;
     Capabilities capabilities;
     bool lanewise;
   };
-  binding.add_constant(Rest{kernel.body, target.vendor, target.arch.data(), target.index,
+  binding.add_constant(Rest{kernel.body, target.vendor, target.arch.begin(), target.index,
                             target.capabilities, kernel.overlap == Overlap::lanewise});
 }
 

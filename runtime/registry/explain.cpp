@@ -53,9 +53,12 @@ void follow_route(const Entry& op, const Call& call, const Target& target, Expla
   std::optional<Shortfall> shortfall;
   if (choice.route == Route::host || choice.route == Route::reference) {
     shortfall = shortfall_of(call, target);
-  } else if (!choice.override && (shortfall = missing_kernel(op, call, target))) {
-    story.rejected.push_back({implementation_name(call, choice), shortfall->cause});
-    choice = {Route::reference};
+  } else if (!choice.override) {
+    shortfall = missing_kernel(op, call, target);
+    if (shortfall) {
+      story.rejected.push_back({implementation_name(call, choice), shortfall->cause});
+      choice = {Route::reference};
+    }
   }
 
   if (shortfall && settings().options.fallback == Fallback::error) {

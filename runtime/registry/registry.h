@@ -44,7 +44,7 @@ void install_builtins(Registry& registry);
 /// A built-in operator, for the typed functions, which give every argument in the schema's order.
 class Builtin {
  public:
-  explicit constexpr Builtin(std::string_view name) : name_(name) {}
+  explicit constexpr Builtin(const char* name) noexcept : name_(name) {}
 
   Tensor operator()(std::initializer_list<Argument> arguments) const;
   void into(const Tensor& out, std::initializer_list<Argument> arguments) const;

@@ -19,7 +19,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // The high part has so few bits that its product with any exponent is exact.
-constexpr double kLn2High = 0.693359375;
+constexpr double kLn2High = 355.0 / 512;
 constexpr double kLn2Low = std::numbers::ln2 - kLn2High;
 // Adding this rounds to an integer.
 constexpr double kRounder = 0x1.8p23;

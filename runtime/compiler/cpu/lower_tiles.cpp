@@ -132,9 +132,8 @@ class KernelLowering {
   }
 
   Sweep& join_sweep(Operation* op, Value tile) {
-    if (waiting_ && ArrayRef(waiting_->shape) == tt::shape_of(tile) && !awaits_sweep(op)) {
-      return *waiting_;
-    }
+    const bool awaits = awaits_sweep(op);
+    if (waiting_ && !awaits && ArrayRef(waiting_->shape) == tt::shape_of(tile)) return *waiting_;
     flush();
     return waiting_.emplace(Sweep::over(tile));
   }

@@ -115,7 +115,7 @@ RowEmitter::Stretches RowEmitter::find_stretches(Cursor& start) {
   return stretches;
 }
 
-Values RowEmitter::emit_plain(const Stretches& stretches, Values registers) {
+Values RowEmitter::emit_plain(const Stretches& stretches, const Values& registers) {
   const std::size_t count = registers.size();
   Values sets;
   for (int copy = 0; copy < unroll_; ++copy) sets.append(registers);

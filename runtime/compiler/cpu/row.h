@@ -36,7 +36,7 @@ class RowEmitter {
 
   void survey();
   Stretches find_stretches(Cursor& start);
-  Values emit_plain(const Stretches& stretches, Values registers);
+  Values emit_plain(const Stretches& stretches, const Values& registers);
   Values emit_in_runs(const Stretches& stretches, const Values& registers);
   Values emit_masked(mlir::Value begin, mlir::Value end, const Stretches& stretches,
                      const Values& registers);

@@ -20,7 +20,7 @@ namespace gems::tt {
 using namespace mlir;
 
 void TTDialect::initialize() {
-  addTypes<PointerType>();
+  addTypes<PointerType>();  // NOLINT(clang-analyzer-core.StackAddressEscape): inside MLIR.
   addOperations<
 #define GET_OP_LIST
 #include <tt_ops.cpp.inc>

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <new>
 #include <span>
-#include <stdexcept>
 #include <type_traits>
 
 namespace gems {
@@ -88,7 +88,7 @@ class SmallVector {
  private:
   [[gnu::noinline, gnu::cold]] void grow(std::size_t more) {
     if (more > UINT32_MAX / 2 || size_ + more > UINT32_MAX / 2) {
-      throw std::length_error("A SmallVector is too long.");
+      throw std::bad_alloc();
     }
     const auto capacity = static_cast<std::uint32_t>(2 * (size_ + more));
     T* larger = new T[capacity];

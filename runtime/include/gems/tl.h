@@ -20,6 +20,7 @@ namespace gems::tl {
 using Location = std::source_location;
 
 using enum DType;
+// NOLINTNEXTLINE(readability-identifier-naming): it reads as a number.
 inline constexpr double inf = std::numeric_limits<double>::infinity();
 
 /// A scalar or a tile, of numbers or of pointers. It is valid only in the trace that made it.
