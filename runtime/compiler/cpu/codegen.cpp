@@ -5,6 +5,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
@@ -18,7 +19,14 @@
 namespace gems::compiler {
 namespace {
 
+/// Addresses come as a base plus a counter already, so strength reduction only takes time. lld
+/// resets LLVM's options, so this is needed for each kernel.
+void skip_needless_passes() {
+  llvm::cl::getRegisteredOptions().lookup("disable-lsr")->addOccurrence(0, "", "true");
+}
+
 std::string emit(llvm::TargetMachine& target, llvm::Module& module, llvm::CodeGenFileType type) {
+  skip_needless_passes();
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream out(bytes);
   llvm::legacy::PassManager passes;

@@ -1,3 +1,5 @@
+#include "runtime/compiler/analysis/next_turn.h"
+#include "runtime/compiler/cpu/cursor.h"
 #include "runtime/compiler/cpu/sweep.h"
 #include "runtime/compiler/cpu/tile_ops.h"
 
@@ -71,6 +73,55 @@ struct Product {
   }
 };
 
+/// The memory that an operand will be loaded from in the loop's next turn. Packing would wait for
+/// it, so each call of the micro-kernel asks for a few of its rows.
+class NextOperand {
+ public:
+  NextOperand(Program& program, tt::DotOp dot, Value operand, std::int64_t calls)
+      : program_(program) {
+    constexpr std::int64_t kMostBytesPerCall = 48 * kCacheLine;
+    Operation* source = operand.getDefiningOp();
+    while (isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp, tt::TransOp>(source)) {
+      source = source->getOperand(0).getDefiningOp();
+    }
+    auto load = dyn_cast_or_null<tt::LoadOp>(source);
+    if (!load) return;
+    const auto shape = tt::shape_of(load);
+    const auto is_contiguous = [&](int axis) {
+      return program.lanes.along(View::of(load.getPointer()), axis) == Lanes::affine;
+    };
+    across_ = is_contiguous(1) ? 0 : 1;
+    row_bytes_ = shape[1 - across_] * bytes_of(program.emit.lowered(load.getType()));
+    rows_per_call_ = llvm::divideCeilSigned(shape[across_], calls);
+    if (!is_contiguous(1 - across_) || rows_per_call_ * row_bytes_ > kMostBytesPerCall) return;
+    OpBuilder builder(dot);
+    pointers_ = in_next_turn(builder, load.getPointer());
+  }
+
+  void prefetch_share(Value call) const {
+    if (!pointers_) return;
+    Emitter& emit = program_.emit;
+    const std::int64_t rows = tt::shape_of(pointers_)[across_];
+    const Value first = emit.mul(call, rows_per_call_);
+    emit.loop(first, emit.min(emit.add(first, rows_per_call_), emit.index(rows)), 1, {},
+              [&](Value row, const Values&) {
+                Values position(2, emit.index(0));
+                position[across_] = row;
+                Cursor start(program_, position, 1, {.axis = 1 - across_});
+                emit.prefetch(start.at(View::of(pointers_)), row_bytes_,
+                              Emitter::Cache::second_level);
+                return Values();
+              });
+  }
+
+ private:
+  Program& program_;
+  Value pointers_;
+  int across_ = 0;
+  std::int64_t row_bytes_ = 0;
+  std::int64_t rows_per_call_ = 0;
+};
+
 }  // namespace
 
 void emit_dot(Program& program, tt::DotOp op) {
@@ -100,9 +151,18 @@ void emit_dot(Program& program, tt::DotOp op) {
   // A panel stays in the first-level cache while all rows pass by it.
   const Product product{emit, block, depth, a, b, c, result};
   const auto leftover = static_cast<int>(m % block.rows);
-  emit.loop(n, block.columns(), [&](Value column) {
-    emit.loop(m - leftover, block.rows,
-              [&](Value row) { product.multiply(row, block.rows, column); });
+  const std::int64_t blocks = m / block.rows;
+  const std::int64_t calls = blocks * (n / block.columns());
+  const NextOperand next_a(program, op, op.getA(), calls);
+  const NextOperand next_b(program, op, op.getB(), calls);
+  emit.loop(n / block.columns(), 1, [&](Value panel) {
+    const Value column = emit.mul(panel, block.columns());
+    emit.loop(blocks, 1, [&](Value index) {
+      const Value call = emit.add(emit.mul(panel, blocks), index);
+      next_a.prefetch_share(call);
+      next_b.prefetch_share(call);
+      product.multiply(emit.mul(index, block.rows), block.rows, column);
+    });
     if (leftover > 0) product.multiply(emit.index(m - leftover), leftover, column);
   });
   program.buffers[op] = result;

@@ -162,8 +162,11 @@ void Emitter::store(Value address, Value value, Value mask) {
   }
 }
 
-void Emitter::prefetch(Value address, bool for_writing) {
-  LLVM::Prefetch::create(*this, address, /*rw=*/for_writing ? 1 : 0, /*hint=*/3, /*cache=*/1);
+void Emitter::prefetch(Value address, std::int64_t bytes, Cache cache) {
+  for (std::int64_t line = 0; line < bytes; line += kCacheLine) {
+    LLVM::Prefetch::create(*this, offset(address, getI8Type(), line), /*rw=*/0,
+                           /*hint=*/cache == Cache::first_level ? 3 : 2, /*cache=*/1);
+  }
 }
 
 Values Emitter::loop(Value begin, Value end, std::int64_t step, const Values& initial,

@@ -9,6 +9,8 @@ namespace gems::compiler {
 
 using Values = llvm::SmallVector<mlir::Value>;
 
+inline constexpr std::int64_t kCacheLine = 64;
+
 /// 1 for a scalar.
 int width_of(mlir::Value value);
 
@@ -71,7 +73,9 @@ class Emitter : public mlir::ImplicitLocOpBuilder {
   Value offset(Value address, Type element, std::int64_t count);
   Value load(Value address, Type element, int width, Value mask = {}, Value other = {});
   void store(Value address, Value value, Value mask = {});
-  void prefetch(Value address, bool for_writing);
+  enum class Cache : std::uint8_t { first_level, second_level };
+  /// Asks for the lines of `bytes` bytes from `address` on.
+  void prefetch(Value address, std::int64_t bytes, Cache cache);
 
   // Control flow.
   using LoopBody = llvm::function_ref<Values(Value position, const Values& carried)>;

@@ -40,7 +40,6 @@ Value Buffer::address(Emitter& emit, ArrayRef<Value> index) const {
 }
 
 Buffer Program::allocate(ArrayRef<std::int64_t> shape, Type element, int fastest) {
-  constexpr std::int64_t kCacheLine = 64;
   const Value base = emit.offset(scratch_, emit.getI8Type(), scratch_bytes_);
   scratch_bytes_ += std::max(ShapedType::getNumElements(shape) * bytes_of(element), kCacheLine);
   return {.base = base, .element = element, .strides = strides_of(shape, fastest)};

@@ -51,8 +51,8 @@ void RowEmitter::survey() {
   // Unrolling hides the latency of a reduction's chain and the cost of the loop. A long body does
   // that by itself, and each copy costs compile time.
   if (llvm::all_of(reductions_, [](const Reduction& r) { return r.can_split(); })) {
-    const int wanted = cost <= 8 ? 4 : cost <= 24 ? 2 : 1;
-    unroll_ = static_cast<int>(std::min<std::int64_t>(wanted, length_ / width_));
+    const std::int64_t vectors = length_ / width_ / (reductions_.empty() ? 1 : 4);
+    unroll_ = cost > 8 ? 1 : static_cast<int>(std::clamp<std::int64_t>(vectors, 1, 4));
   }
 }
 
@@ -207,15 +207,12 @@ Values RowEmitter::emit_masked(Value begin, Value end, const Stretches& stretche
 }
 
 void RowEmitter::emit_prefetches(Value lane, Value row_length) {
-  constexpr std::int64_t kCacheLine = 64;
   for (const auto& [pointers, is_store] : sweep_.prefetches) {
     const Type element = emit_.lowered(tt::pointee_of(pointers.value.getType()));
     Value first = origins_.at(pointers);
     if (!is_store) first = emit_.offset(first, element, row_length);
-    first = emit_.offset(first, element, lane);
-    for (std::int64_t i = 0; i < width_ * unroll_; i += kCacheLine / bytes_of(element)) {
-      emit_.prefetch(emit_.offset(first, element, i), is_store);
-    }
+    emit_.prefetch(emit_.offset(first, element, lane), bytes_of(element) * width_ * unroll_,
+                   Emitter::Cache::first_level);
   }
 }
 
