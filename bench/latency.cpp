@@ -46,6 +46,16 @@ void add_one_element(benchmark::State& state) {
   for ([[maybe_unused]] auto turn : state) add_out(sum, a, b);
 }
 
+/// No call is like a recent one, so each is checked, routed and planned.
+void add_changing_numbers(benchmark::State& state) {
+  const Tensor a = filled({1}, 2);
+  const Tensor sum = filled({1}, 0);
+  double number = 0;
+  add_out(sum, a, number);
+  if (sum.at({0}).to_double() != 2) state.SkipWithError("the sum is wrong");
+  for ([[maybe_unused]] auto turn : state) add_out(sum, a, ++number);
+}
+
 void first_softmax(benchmark::State& state, std::int64_t columns) {
   for ([[maybe_unused]] auto turn : state) {
     state.SetIterationTime(number_from(fmt::format(
@@ -71,6 +81,8 @@ void warm_command(benchmark::State& state) {
 
 void add_latency_benchmarks() {
   benchmark::RegisterBenchmark("dispatch/add_one_element/gems", add_one_element)->UseRealTime();
+  benchmark::RegisterBenchmark("dispatch/add_changing_number/gems", add_changing_numbers)
+      ->UseRealTime();
   for (const std::int64_t columns : {1, 8, 100, 777, 4096, 50'257, 1'000'000}) {
     benchmark::RegisterBenchmark(fmt::format("compile/softmax_2x{}/gems", columns).c_str(),
                                  first_softmax, columns)

@@ -81,6 +81,12 @@ void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
     loaded = trace_and_load(kernel, binding, target_);
   }
   loaded->launch(grid, binding.values.data());
+  if (record_) {
+    ++record_->launches;
+    record_->kernel = loaded;
+    record_->grid = grid;
+    record_->values = binding.values;
+  }
 }
 
 void detail::launch(const Definition& kernel, const Grid& grid, Binding& binding) {

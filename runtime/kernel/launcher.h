@@ -1,18 +1,33 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "gems/kernel.h"
 #include "runtime/device/target.h"
 
+namespace gems {
+struct LoadedKernel;
+}
+
 namespace gems::tl {
+
+/// What a `Launcher` has launched, so that it can be done again.
+struct LaunchRecord {
+  int launches = 0;
+  // Of the last one:
+  std::weak_ptr<const LoadedKernel> kernel;
+  Grid grid;
+  decltype(detail::Binding::values) values;
+};
 
 /// How an operator launches its kernels, so that the same code can also only trace them.
 class Launcher {
  public:
   /// Runs kernels, and makes tensors on `device`.
-  Launcher(const Target& target, Device device) : target_(target), device_(device) {}
+  Launcher(const Target& target, Device device, LaunchRecord* record = nullptr)
+      : target_(target), device_(device), record_(record) {}
   /// Adds each kernel's TTIR to `traces`, and runs nothing.
   Launcher(const Target& target, std::vector<std::string>& traces)
       : target_(target), traces_(&traces) {}
@@ -38,6 +53,7 @@ class Launcher {
  private:
   const Target& target_;
   Device device_;
+  LaunchRecord* record_ = nullptr;
   std::vector<std::string>* traces_ = nullptr;
 };
 

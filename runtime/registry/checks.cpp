@@ -5,21 +5,6 @@
 namespace gems {
 namespace {
 
-/// The addresses from a tensor's lowest byte to past its highest.
-struct Span {
-  std::uintptr_t begin;
-  std::uintptr_t end;
-
-  explicit Span(const Tensor& tensor) {
-    const Extent extent(tensor);
-    const auto first = reinterpret_cast<std::uintptr_t>(tensor.data());
-    begin = first + extent.lowest * size_of(tensor.dtype());
-    end = first + (extent.highest + 1) * size_of(tensor.dtype());
-  }
-
-  bool meets(const Span& other) const { return begin < other.end && other.begin < end; }
-};
-
 bool coincide(const Tensor& a, const Tensor& b) {
   return a.data() == b.data() && size_of(a.dtype()) == size_of(b.dtype()) &&
          a.shape() == b.shape() && a.strides() == b.strides();
@@ -52,6 +37,13 @@ void check_out(std::string_view op, const Tensor& out, const Result& result) {
 
 }  // namespace
 
+Bytes Bytes::of(const Tensor& tensor) {
+  const Extent extent(tensor);
+  const std::size_t size = size_of(tensor.dtype());
+  return Bytes{extent.lowest * size, (extent.highest + 1) * size} +
+         reinterpret_cast<std::uintptr_t>(tensor.data());
+}
+
 std::optional<Device> checked_device(const Call& call) {
   const Tensor* last = nullptr;
   call.for_each_tensor([&](const Tensor& tensor) {
@@ -71,11 +63,11 @@ Result prepare(const Operator& op, Call& call) {
 }
 
 bool out_endangers_input(const Operator& op, const Call& call) {
-  const Span written(*call.out);
+  const Bytes written = Bytes::of(*call.out);
   bool may_coincide = op.in_place != InPlace::no;
   bool endangers = false;
   call.for_each_input([&](const Tensor& input) {
-    endangers |= written.meets(Span(input)) && !(may_coincide && coincide(input, *call.out));
+    endangers |= written.meets(Bytes::of(input)) && !(may_coincide && coincide(input, *call.out));
     may_coincide = op.in_place == InPlace::on_any;
   });
   return endangers;

@@ -6,6 +6,7 @@
 #include "runtime/core/settings.h"
 #include "runtime/core/stats.h"
 #include "runtime/registry/checks.h"
+#include "runtime/registry/replay.h"
 #include "runtime/registry/router.h"
 
 namespace gems {
@@ -51,11 +52,12 @@ Route run_reference(const Entry& op, const Call& call, const Shortfall& shortfal
 }
 
 /// Runs the call, and gives the route that it took.
-Route serve(const Entry& op, const Call& call, const Target& target) {
+Route serve(const Entry& op, const Call& call, const Target& target,
+            tl::LaunchRecord* record = nullptr) {
   const Choice choice = choose_route(op, call, target);
   switch (choice.route) {
     case Route::generic:
-    case Route::emulated: try { op.generic(call, tl::Launcher(target, call.out->device()));
+    case Route::emulated: try { op.generic(call, tl::Launcher(target, call.out->device(), record));
       } catch (const NoKernel& missing) {
         return run_reference(op, call, shortfall_of(missing));
       }
@@ -79,16 +81,18 @@ Route serve(const Entry& op, const Call& call, const Target& target) {
   return route;
 }
 
-void run(const Entry& op, const Call& call, const Result& result) {
+Route run(const Entry& op, const Call& call, const Result& result, const Replay& replay) {
   const Tensor& out = *call.out;
   if (out.numel() == 0 || result.filler) {
     if (result.filler) fill_elements(out, *result.filler);
-    count(Route::generic);
-    return;
+    return Route::generic;
   }
   const Target target = Target::of(out.device());
-  count(out_endangers_input(op, call) ? serve_by_way_of_a_copy(op, call, target)
-                                      : serve(op, call, target));
+  if (out_endangers_input(op, call)) return serve_by_way_of_a_copy(op, call, target);
+  tl::LaunchRecord record;
+  const Route route = serve(op, call, target, &record);
+  if (route == Route::generic || route == Route::emulated) replay.remember(route, record);
+  return route;
 }
 
 }  // namespace
@@ -102,14 +106,21 @@ Tensor dispatch(const Entry& op, Call call) {
   const Result result = prepare(op, call);
   Tensor out = Tensor::empty(result.shape, result.dtype, device ? *device : default_device());
   call.out = &out;
-  run(op, call, result);
+  const Replay replay(op, call);
+  const Route repeated = replay.run();
+  count(repeated != Route::none ? repeated : run(op, call, result, replay));
   return out;
 }
 
 void dispatch_into(const Entry& op, Call& call) {
-  checked_device(call);
-  const Result result = prepare(op, call);
-  run(op, call, result);
+  const Replay replay(op, call);
+  Route route = replay.run();
+  if (route == Route::none) {
+    checked_device(call);
+    const Result result = prepare(op, call);
+    route = run(op, call, result, replay);
+  }
+  count(route);
 }
 
 }  // namespace gems

@@ -32,7 +32,8 @@ struct Operator {
   Schema schema;
   /// Checks the arguments; throws `invalid_argument`. It must not read any element.
   std::function<Result(const Call&)> prepare;
-  /// Launches tile kernels, of which only the last may write to `out`.
+  /// Launches tile kernels, of which only the last may write to `out`. It does nothing else, since
+  /// for a call like an earlier one it may be skipped, and just its launch repeated.
   std::function<void(const Call&, const tl::Launcher&)> generic;
   /// Plain C++ on host memory.
   std::function<void(const Call&)> reference;
@@ -50,7 +51,8 @@ struct Override {
   std::string dispatch_key;
   /// Within a route the higher is asked first, and of equals the one that was added last.
   int priority = 0;
-  /// Why it does not take the call, as a clause that outlives it. Null if it does.
+  /// Why it does not take the call, as a clause that outlives it. Null if it does. A refusal is
+  /// remembered, so of a tensor's memory it may depend only on whether that is aligned to 16 bytes.
   std::function<const char*(const Call&)> declines;
   std::function<void(const Call&, const Target&)> run;
 

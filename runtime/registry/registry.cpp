@@ -9,6 +9,14 @@
 #include "runtime/registry/dispatch.h"
 
 namespace gems {
+namespace {
+
+std::uint64_t new_id() {
+  static constinit std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+}  // namespace
 
 const Registry& Registry::instance() {
   static constinit Once<Registry> builtins;
@@ -22,7 +30,7 @@ const Registry& Registry::instance() {
 
 void Registry::define(Operator op) {
   const std::string_view name = op.schema.name();
-  if (!entries_.emplace(name, Entry{std::move(op)}).second) {
+  if (!entries_.emplace(name, Entry{std::move(op), {}, new_id()}).second) {
     fail(ErrorCode::usage, "[{}] An operator of this name is defined already.", name);
   }
 }
@@ -33,6 +41,7 @@ void Registry::add(std::string_view op, Override implementation) {
     fail(ErrorCode::usage, "[{}] An override needs a name, a function, and the vendors it serves.",
          op);
   }
+  entries_.at(op).id = new_id();
   auto& overrides = entries_.at(op).overrides;
   const auto rank = [](const Override& each) {
     return std::pair(each.route(), -std::int64_t{each.priority});

@@ -12,6 +12,8 @@ namespace gems {
 /// An operator with its overrides, in the order in which they are asked.
 struct Entry : Operator {
   std::vector<Override> overrides;
+  /// No two entries have the same, nor has one before and after a change.
+  std::uint64_t id = 0;
 };
 
 /// Operators by name. It is filled first, and then only read, so that calls need no lock.

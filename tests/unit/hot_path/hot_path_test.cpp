@@ -73,6 +73,13 @@ TEST_F(HotPath, AddTakesNoHeapMemoryAndNoLock) {
   const Tensor sum = all.slice(0, 2, 3);
   expect_free_after_first([&] { add_out(sum, a, b); });
   EXPECT_EQ(values[2], 5);
+
+  // Another alpha makes another call, which is checked and routed in full.
+  allocations = locks = 0;
+  add_out(sum, a, b, 2);
+  const std::pair counted(allocations, locks);
+  EXPECT_EQ(counted, std::pair(0, 0));
+  EXPECT_EQ(values[2], 8);
 }
 
 TEST_F(HotPath, NorDoTheOtherFamilies) {

@@ -1,0 +1,94 @@
+// A call that follows a similar one must behave as if it came first.
+
+#include "runtime/kernel/kernel_cache.h"
+#include "runtime/registry/dispatch.h"
+#include "tests/unit/registry/fixture.h"
+
+namespace gems::test {
+namespace {
+
+Tensor floats(const std::vector<Scalar>& values) {
+  return tensor_of(f32, {static_cast<std::int64_t>(values.size())}, values);
+}
+
+TEST(Replay, SkipsTheOperatorsOwnCodeUntilTheRegistryChanges) {
+  Registry registry;
+  install_builtins(registry);
+  Operator counting = registry.find("mul");
+  int plans = 0;
+  counting.schema = Schema("times(Tensor|Scalar input, Tensor|Scalar other) -> Tensor");
+  counting.generic = [&, plan = counting.generic](const Call& call, const tl::Launcher& launcher) {
+    ++plans;
+    plan(call, launcher);
+  };
+  registry.define(counting);
+  const auto times = [&](const Tensor& x) {
+    const std::vector<NamedArgument> arguments{x, 2};
+    return dispatch(registry.find("times"), counting.schema.bind(arguments));
+  };
+  EXPECT_THAT(values_of(times(floats({1, 2}))), ElementsAre(2, 4));
+  EXPECT_EQ(route_of([&] { EXPECT_THAT(values_of(times(floats({3, 4}))), ElementsAre(6, 8)); }),
+            "generic");
+  EXPECT_EQ(plans, 1);
+
+  forget_kernels();
+  EXPECT_THAT(values_of(times(floats({5, 6}))), ElementsAre(10, 12));
+  EXPECT_EQ(plans, 2);
+
+  registry.add("times", {.name = "late", .vendors = {"cpu"}, .run = [](auto&, auto&) {}});
+  EXPECT_EQ(route_of([&] { times(floats({1, 2})); }), "vendor");
+}
+
+TEST(Replay, TellsApartTensorsThatWereTheSame) {
+  const Tensor a = floats({1, 2});
+  const Tensor b = floats({10, 20});
+  const Tensor c = floats({0, 0});
+  add_out(a, a, a);
+  add_out(c, a, a);
+  add_out(a, b, a);
+  add_out(b, b, c);
+  add_out(c, a, b);
+  EXPECT_THAT(values_of(a), ElementsAre(12, 24));
+  EXPECT_THAT(values_of(b), ElementsAre(14, 28));
+  EXPECT_THAT(values_of(c), ElementsAre(26, 52));
+}
+
+TEST(Replay, NoticesAnOverlapThatIsNew) {
+  constexpr std::int64_t kSize = 64;
+  const Tensor memory = filled(f32, {3 * kSize}, 1);
+  const auto at = [&](std::int64_t first) { return memory.slice(0, first, first + kSize); };
+  mul_out(at(2 * kSize), at(0), 2);
+  mul_out(at(16), at(0), 2);
+  EXPECT_THAT(values_of(at(16)), testing::Each(2));
+}
+
+TEST(Replay, FollowsEveryArgument) {
+  const Tensor x = tensor_of(f32, {2, 2}, {1, 2, 3, 4});
+  const Tensor two = floats({0, 0});
+  for (int turn = 0; turn < 2; ++turn) {
+    EXPECT_THAT(values_of(add(x, 1)), ElementsAre(2, 3, 4, 5));
+    EXPECT_THAT(values_of(add(x, 1, 2)), ElementsAre(3, 4, 5, 6));
+    EXPECT_THAT(values_of(add(x.transpose(0, 1), 1)), ElementsAre(2, 4, 3, 5));
+    EXPECT_THAT(values_of(sum(x, {0})), ElementsAre(4, 6));
+    EXPECT_THAT(values_of(sum(x, {1})), ElementsAre(3, 7));
+    EXPECT_NE(values_of(gelu(x, "none")), values_of(gelu(x, "tanh")));
+    call("sum", x, 0, arg("dtype", f32), arg("out", two));
+    EXPECT_THAT([&] { call("sum", x, 0, arg("dtype", f16), arg("out", two)); },
+                Fails(ErrorCode::invalid_argument, "but out is f32[2]"));
+  }
+}
+
+TEST(Replay, StillChecksDevicesMemoryAndSettings) {
+  const Tensor x = filled(f64, {2}, 1);
+  const Tensor out = filled(f64, {2}, 0);
+  silu_out(out, x);
+  EXPECT_THAT([&] { silu_out(out, x.to(acme())); }, Fails(ErrorCode::invalid_argument, "apu:0"));
+  EXPECT_THAT([&] { silu_out(out, Tensor::placeholder({2}, f64)); },
+              Fails(ErrorCode::invalid_argument, "placeholder"));
+  const ScopedEnv lacking("GEMS_DISABLE_TYPES", "fp64");
+  const CapturedLog quiet;
+  EXPECT_EQ(route_of([&] { silu_out(out, x); }), "reference");
+}
+
+}  // namespace
+}  // namespace gems::test
