@@ -18,27 +18,36 @@ void Rows::pass(const std::function<void(const Tile&)>& visit, const tl::Carried
   }
 }
 
-Value Rows::sum(DType type, const Expression& of) const {
-  const auto sum_of = [&](const Tile& tile) {
-    return upright(tl::sum(tl::where(tile.inside, of(tile).to(type), 0), axis()));
+tl::Values Rows::sums(DType type, const std::vector<Expression>& of) const {
+  // All reductions come before any use of one, so that they share a loop.
+  const auto sums_of = [&](const Tile& tile) {
+    tl::Values sums;
+    for (const Expression& term : of) {
+      sums.push_back(tl::sum(tl::where(tile.inside, term(tile).to(type), 0), axis()));
+    }
+    for (Value& sum : sums) sum = upright(sum);
+    return sums;
   };
-  if (!range_) return sum_of(only_tile());
+  if (!range_) return sums_of(only_tile());
 
-  Value total = each(0, type);
-  if (!is_floating(type)) {
-    pass([&](const Tile& tile) { total += sum_of(tile); }, {total});
-    return total;
-  }
-  // Kahan's summation. Once the total is not finite there is nothing to correct.
-  Value excess = total;
+  // Kahan's summation. Integers, and a total that is not finite, have nothing to correct.
+  tl::Values totals(of.size(), each(0, type));
+  tl::Values excesses = totals;
+  tl::Carried carried(totals.begin(), totals.end());
+  carried.insert(carried.end(), excesses.begin(), excesses.end());
   const auto add = [&](const Tile& tile) {
-    const Value term = sum_of(tile) - excess;
-    const Value next = total + term;
-    excess = tl::where(tl::abs(next) < tl::inf, (next - total) - term, 0);
-    total = next;
+    const tl::Values sums = sums_of(tile);
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      const Value term = sums[i] - excesses[i];
+      const Value next = totals[i] + term;
+      if (is_floating(type)) {
+        excesses[i] = tl::where(tl::abs(next) < tl::inf, (next - totals[i]) - term, 0);
+      }
+      totals[i] = next;
+    }
   };
-  pass(add, {total, excess});
-  return total;
+  pass(add, carried);
+  return totals;
 }
 
 Value Rows::max(DType type, tl::Nan nan, const Expression& of) const {

@@ -31,7 +31,9 @@ class Rows : public RowBlock {
   // These give a tile with one column. They ignore what `of` gives outside the rows.
 
   /// The error does not grow with the number of tiles.
-  tl::Value sum(DType type, const Expression& of) const;
+  tl::Value sum(DType type, const Expression& of) const { return sums(type, {of})[0]; }
+  /// Several sums in one pass.
+  tl::Values sums(DType type, const std::vector<Expression>& of) const;
   /// With `Nan::ignore`, a row that holds a NaN may give any of its values, or the lowest.
   tl::Value max(DType type, tl::Nan nan, const Expression& of) const;
 

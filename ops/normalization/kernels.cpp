@@ -23,20 +23,21 @@ void norm_rows(const Tiles& tiles, const Strided& x, const Strided& y,
                const Value& eps, tl::Const<bool> centres, tl::Const<bool> fit_one_tile) {
   const Rows rows(tiles, fit_one_tile);
   const DType type = eps.type();
-  const auto mean_of = [&](const Rows::Expression& of) {
-    return rows.sum(type, of) / tiles.columns.count().to(type);
-  };
+  const Value count = tiles.columns.count().to(type);
   const auto input = [&](const Tile& tile) { return tile.load(x).to(type); };
-  // Two passes: the mean of the squares less the square of the mean would cancel.
-  const Value mean = centres ? mean_of(input) : rows.each(0, type);
-  const auto deviation = [&](const Tile& tile) { return input(tile) - mean; };
-  const Value variance = mean_of([&](const Tile& tile) {
-    const Value d = deviation(tile);
-    return d * d;
-  });
-  const Value scale = tl::rsqrt(variance + eps);
+  // The mean of the squares less the square of the mean would cancel, so the first pass finds a
+  // rough mean. The second finds its error, which is all the deviation that a constant row has.
+  const Value zero = rows.each(0, type);
+  const Value rough = centres ? rows.sum(type, input) / count : zero;
+  const auto deviation = [&](const Tile& tile) { return input(tile) - rough; };
+  std::vector<Rows::Expression> terms{
+      [&](const Tile& tile) { return deviation(tile) * deviation(tile); }};
+  if (centres) terms.emplace_back(deviation);
+  const tl::Values sums = rows.sums(type, terms);
+  const Value error = centres ? sums[1] / count : zero;
+  const Value scale = tl::rsqrt(tl::abs(sums[0] / count - error * error) + eps);
   rows.pass([&](const Tile& tile) {
-    const Value unit = deviation(tile) * scale;
+    const Value unit = (deviation(tile) - error) * scale;
     const Value gain = weight ? tile.load(*weight).to(type) : tl::full({}, 1, type);
     tile.store(y, bias ? tl::multiply_add(unit, gain, tile.load(*bias).to(type)) : unit * gain);
   });

@@ -14,8 +14,7 @@ void evaluate(const Call& call, std::span<const Argument> operands, const Formul
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const Tensor* tensor = operands[i].tensor();
       const Scalar given = tensor ? element(*tensor, index) : *operands[i].number();
-      const bool stays_wide = is_floating(call.type) && (!tensor || is_floating(tensor->dtype()));
-      const Scalar value = round_to(stays_wide ? widened(call.type) : call.type, given);
+      const Scalar value = round_to(read_as(operands[i], call.type, widened(call.type)), given);
       reals[i] = value.to_double();
       integers[i] = value.to_int();
     }

@@ -2,17 +2,24 @@
 
 #include "ops/common/tiles.h"
 #include "ops/pointwise/generator.h"
+#include "ops/pointwise/promotion.h"
 #include "runtime/core/elements.h"
 
 namespace gems::ops::pointwise {
 namespace {
 
-/// A kernel parameter for the operands: each a tensor or a number.
-struct Operands : std::vector<std::variant<Strided, tl::Value>> {
+/// A tensor or a number.
+struct Input {
+  std::variant<Strided, tl::Value> source;
+  DType read_as;
+};
+
+/// A kernel parameter for the operands.
+struct Inputs : std::vector<Input> {
   struct Given {
-    std::span<const Argument> arguments;
+    const Call& call;
+    std::span<const Argument> operands;
     const Tiling& tiling;
-    DType type;
     DType working;
   };
 };
@@ -26,41 +33,42 @@ struct Types {
 }  // namespace gems::ops::pointwise
 
 template <>
-struct gems::tl::detail::Parameter<gems::ops::pointwise::Operands> {
-  using Operands = ops::pointwise::Operands;
+struct gems::tl::detail::Parameter<gems::ops::pointwise::Inputs> {
+  using Inputs = ops::pointwise::Inputs;
 
-  static void bind(Binding& binding, const Operands::Given& given) {
-    binding.add_length(given.arguments.size());
-    for (std::size_t slot = 0; const Argument& argument : given.arguments) {
-      const Scalar* number = argument.number();
+  static void bind(Binding& binding, const Inputs::Given& given) {
+    binding.add_length(given.operands.size());
+    for (std::size_t i = 0; i < given.operands.size(); ++i) {
+      const DType type = ops::pointwise::read_as(given.operands[i], given.call.type, given.working);
+      const Scalar* number = given.operands[i].number();
+      binding.add_constant(type);
       binding.add_constant(number != nullptr);
-      ++slot;
       if (number) {
-        binding.add_number(is_floating(given.type) ? *number : round_to(given.type, *number),
-                           given.working);
+        binding.add_number(is_floating(type) ? *number : round_to(type, *number), given.working);
       } else {
-        Parameter<ops::Strided>::bind(binding, given.tiling[slot]);
+        Parameter<ops::Strided>::bind(binding, given.tiling[i + 1]);
       }
     }
   }
 
-  static Operands read(KeyReader& key) {
-    Operands operands;
+  static Inputs read(KeyReader& key) {
+    Inputs inputs;
     for (auto left = key.length(); left > 0; --left) {
+      const auto type = key.constant<DType>();
       if (key.constant<bool>()) {
-        operands.emplace_back(key.argument());
+        inputs.push_back({key.argument(), type});
       } else {
-        operands.emplace_back(Parameter<ops::Strided>::read(key));
+        inputs.push_back({Parameter<ops::Strided>::read(key), type});
       }
     }
-    return operands;
+    return inputs;
   }
 };
 
 namespace gems::ops::pointwise {
 namespace {
 
-void apply_formula(const Tiles& tiles, const Strided& out, const Operands& operands,
+void apply_formula(const Tiles& tiles, const Strided& out, const Inputs& inputs,
                    tl::Const<Formula::Kernel> formula, tl::Const<Types> types) {
   tl::Value across = tl::program_id(0).to(tl::index_type());
   tl::Value down = tl::full({}, 0, tl::index_type());
@@ -73,11 +81,10 @@ void apply_formula(const Tiles& tiles, const Strided& out, const Operands& opera
   const Tile tile(rows, across * tiles.block.columns);
 
   tl::Values x;
-  for (const auto& operand : operands) {
-    const auto* tensor = std::get_if<Strided>(&operand);
-    tl::Value value = tensor ? tile.load(*tensor) : std::get<tl::Value>(operand);
-    if (!is_floating(value.type())) value = value.to(types.promoted);
-    x.push_back(value.to(types.working));
+  for (const auto& [source, type] : inputs) {
+    const auto* tensor = std::get_if<Strided>(&source);
+    const tl::Value value = tensor ? tile.load(*tensor) : std::get<tl::Value>(source);
+    x.push_back(value.to(type).to(types.working));
   }
   tile.store(out, formula(x).to(types.promoted));
 }
@@ -91,7 +98,7 @@ void launch(const Call& call, const tl::Launcher& launcher, std::span<const Argu
   const Tiling tiling = Tiling::of_elements(tensors);
   launcher.launch(tl::Kernel(call.op, apply_formula, tl::Overlap::lanewise),
                   {tiling.row_blocks() * tiling.column_blocks()}, tiling, tiling[0],
-                  Operands::Given{operands, tiling, call.type, working}, formula,
+                  Inputs::Given{call, operands, tiling, working}, formula,
                   Types{call.type, working});
 }
 

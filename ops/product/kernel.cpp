@@ -17,6 +17,8 @@ struct Blocks {
   std::int32_t m;
   std::int32_t n;
   std::int32_t k;
+  /// If not 0, each this many terms are summed apart. One long chain of additions loses digits.
+  std::int32_t run;
 };
 
 void multiply(const Space& batch, const Index& m, const Index& n, const Index& k,  //
@@ -33,12 +35,22 @@ void multiply(const Space& batch, const Index& m, const Index& n, const Index& k
   const Value rows = a + batch.offset(id(2), a_batch) + i * a_m;
   const Value columns = b + batch.offset(id(2), b_batch) + j * b_n;
 
-  Value total = tl::full({blocks.m, blocks.n}, 0, widened(c.type()));
-  for (const Value& first : tl::range(0, k, blocks.k, {total})) {
-    const Value across = block(first, blocks.k, 1);
-    const Value down = block(first, blocks.k, 0);
-    total = tl::dot(tl::load(rows + across * a_k, (i < m) & (across < k)),
-                    tl::load(columns + down * b_k, (down < k) & (j < n)), total);
+  const Value zeros = tl::full({blocks.m, blocks.n}, 0, widened(c.type()));
+  const auto product = [&](const tl::Operand& begin, const Value& end) {
+    Value sum = zeros;
+    for (const Value& first : tl::range(begin, end, blocks.k, {sum})) {
+      const Value across = block(first, blocks.k, 1);
+      const Value down = block(first, blocks.k, 0);
+      sum = tl::dot(tl::load(rows + across * a_k, (i < m) & (across < k)),
+                    tl::load(columns + down * b_k, (down < k) & (j < n)), sum);
+    }
+    return sum;
+  };
+  Value total = blocks.run == 0 ? product(0, k) : zeros;
+  if (blocks.run != 0) {
+    for (const Value& first : tl::range(0, k, blocks.run, {total})) {
+      total += product(first, tl::minimum(first + blocks.run, k));
+    }
   }
   tl::store(c + batch.offset(id(2), c_batch) + i * c_m + j * c_n, total, (i < m) & (j < n));
 }
@@ -85,7 +97,8 @@ void matmul_generic(const Call& call, const tl::Launcher& launcher) {
   const std::int64_t k = a.shape().back();
   const Blocks blocks{.m = block_for(rows.size, {256, 128, 64, 16, 4, 1}),
                       .n = block_for(n, {256, 64, 16, 1}),
-                      .k = block_for(k, {64, 16})};
+                      .k = block_for(k, {64, 16}),
+                      .run = k > 4096 && is_floating(call.type) ? 1024 : 0};
   launcher.launch(tl::Kernel(call.op, multiply, tl::Overlap::lanewise),
                   {ceil_div(rows.size, blocks.m), ceil_div(n, blocks.n), count_of(batch)},  //
                   batch, rows.size, n, k,                                                   //

@@ -109,8 +109,8 @@ Settings read_environment() {
                                   {"error", LogLevel::error},
                                   {"off", LogLevel::off}},
                                  LogLevel::warn);
-  s.options.threads = static_cast<int>(integer("GEMS_NUM_THREADS", 0, kMaxThreads, 0));
-  s.options.fallback = choice<Fallback>(
+  s.threads = static_cast<int>(integer("GEMS_NUM_THREADS", 0, kMaxThreads, 0));
+  s.fallback = choice<Fallback>(
       "GEMS_FALLBACK",
       {{"allow", Fallback::allow}, {"warn", Fallback::warn}, {"error", Fallback::error}},
       Fallback::warn);
@@ -146,15 +146,19 @@ const Settings& settings() {
 
 void reset_settings() { current.store(nullptr, std::memory_order_release); }
 
-Options options() { return settings().options; }
+Options options() {
+  const Settings& now = settings();
+  return {.threads = now.threads, .fallback = now.fallback};
+}
 
 void configure(const Options& options) {
-  if (options.threads < 0 || options.threads > kMaxThreads) {
-    fail(ErrorCode::bad_setting, "[configure] threads is {}, but must be from 0 to {}.",
-         options.threads, kMaxThreads);
-  }
   Settings next = settings();
-  next.options = options;
+  next.threads = options.threads.value_or(next.threads);
+  next.fallback = options.fallback.value_or(next.fallback);
+  if (next.threads < 0 || next.threads > kMaxThreads) {
+    fail(ErrorCode::bad_setting, "[configure] threads is {}, but must be from 0 to {}.",
+         next.threads, kMaxThreads);
+  }
   publish(std::move(next));
 }
 

@@ -30,7 +30,8 @@ struct Settings {
   std::chrono::milliseconds compile_timeout{};
   std::filesystem::path dump_dir;
   LogLevel log_level = LogLevel::warn;
-  Options options;
+  int threads = 0;
+  Fallback fallback = Fallback::warn;
 
   bool operator==(const Settings&) const = default;
 };

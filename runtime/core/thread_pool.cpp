@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <csignal>
 #include <exception>
@@ -94,6 +95,7 @@ class Pool {
     team_ = hire(threads);
     body_ = body;
     context_ = context;
+    fegetmode(&arithmetic_);
     const auto team = static_cast<std::int64_t>(team_);
     least_chunk_ = std::max<std::int64_t>(count / team / 16, 1);
     for (std::int64_t i = 0, begin = 0; i < team; ++i) {
@@ -143,6 +145,7 @@ class Pool {
     while (true) {
       signal->wait_for(State::invited);
       if (!signal->change(State::invited, State::working)) continue;
+      fesetmode(&arithmetic_);
       work(index);
       signal->change(State::working, State::idle);
     }
@@ -178,6 +181,7 @@ class Pool {
   std::int64_t least_chunk_ = 1;
   LoopBody body_ = nullptr;
   const void* context_ = nullptr;
+  femode_t arithmetic_{};  // Whether the caller flushes subnormals, and how it rounds.
 
   std::atomic_flag failed_;
   std::exception_ptr error_;
@@ -186,7 +190,7 @@ class Pool {
 }  // namespace
 
 int thread_count() {
-  const int chosen = settings().options.threads;
+  const int chosen = settings().threads;
   return chosen > 0 ? chosen : Pool::instance().usable();
 }
 

@@ -33,7 +33,7 @@ class Search {
       source_ = source;
       if (const VendorRecord* vendor = (this->*step)()) return {*vendor, source, std::move(tried_)};
     }
-    source_ = DetectionSource::fallback;
+    source_ = DetectionSource::by_default;
     const Vendor& vendor = default_vendor();
     note(vendor.name, "chosen, since no accelerator was found");
     return {vendor, source_, std::move(tried_)};

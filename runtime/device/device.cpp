@@ -178,7 +178,7 @@ DeviceRequest DeviceRequest::by_default() {
 DeviceRequest DeviceRequest::for_default_device() {
   const DeviceRequest request = by_default();
   const std::string obstacle = request.obstacle();
-  const Fallback policy = settings().options.fallback;
+  const Fallback policy = settings().fallback;
   if (obstacle.empty() || policy == Fallback::error || !was_only_detected()) return request;
   if (policy == Fallback::warn) {
     warn_once("stand-in", fmt::format("[device] The vendor was detected, but {} The CPU stands in. "

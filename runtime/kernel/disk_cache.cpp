@@ -66,8 +66,10 @@ bool is_trusted(const fs::path& path) {
   const bool ours = status.st_uid == geteuid() || status.st_uid == 0;
   if (ours && (!S_ISDIR(status.st_mode) || (status.st_mode & (S_IWGRP | S_IWOTH)) == 0))
     return true;
-  warn_unusable(fmt::format(
-      "Other users can write to '{}', so it is used only if GEMS_CACHE_TRUST=1.", path.string()));
+  warn_unusable(
+      fmt::format("Other users can write to '{}', so it is used only if GEMS_CACHE_TRUST=1 or "
+                  "after chmod go-w.",
+                  path.string()));
   return false;
 }
 

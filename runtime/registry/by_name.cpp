@@ -21,6 +21,17 @@ OperatorInfo describe(const Entry& op) {
 
 }  // namespace
 
+NamedArgument::NamedArgument(std::string_view name, Argument value) : name_(name), value_(value) {
+  const auto keep = [&]<class T>(T copy) {
+    auto owned = std::make_shared<const T>(std::move(copy));
+    value_ = *owned;
+    owned_ = std::move(owned);
+  };
+  if (const Tensor* tensor = value.tensor()) keep(*tensor);
+  if (const auto* list = std::get_if<const Dims*>(&value.value())) keep(**list);
+  if (const auto* text = std::get_if<std::string_view>(&value.value())) keep(std::string(*text));
+}
+
 std::vector<Tensor> call(std::string_view op, const std::vector<NamedArgument>& arguments) {
   const Entry& entry = Registry::instance().find(op);
   return {dispatch(entry, entry.schema.bind(arguments))};

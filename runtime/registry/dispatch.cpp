@@ -18,7 +18,7 @@ void count(Route route) {
 
 /// Applies the policy to a call that is about to leave the device or its kernels.
 void allow_fallback(const Call& call, Route route, const Shortfall& shortfall) {
-  const Fallback policy = settings().options.fallback;
+  const Fallback policy = settings().fallback;
   if (policy == Fallback::error) {
     count(Route::none);
     throw Error(ErrorCode::no_route, refusal(call, shortfall));

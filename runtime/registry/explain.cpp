@@ -61,7 +61,7 @@ void follow_route(const Entry& op, const Call& call, const Target& target, Expla
     }
   }
 
-  if (shortfall && settings().options.fallback == Fallback::error) {
+  if (shortfall && settings().fallback == Fallback::error) {
     story.rejected.push_back(
         {implementation_name(call, choice), "GEMS_FALLBACK=error forbids this route"});
     if (story.obstacle.empty()) story.obstacle = refusal(call, *shortfall);
@@ -100,7 +100,7 @@ Explanation explain(const Entry& op, Call call, const Where& where) {
   Explanation story{.vendor = target.vendor->name,
                     .dispatch_key = target.vendor->dispatch_key,
                     .obstacle = request.obstacle(),
-                    .results = {dry.result()}};
+                    .outputs = {dry.result()}};
   if (const auto here = Target::of(*request.vendor).arch;
       story.obstacle.empty() && target.arch != here) {
     story.obstacle = fmt::format("{} here is {}, not {}.", target.device_id(), here, target.arch);

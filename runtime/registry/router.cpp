@@ -90,7 +90,7 @@ Shortfall shortfall_of(const Call& call, const Target& target) {
                        fmt::format("Cast the input to {}", narrower)};
     }
     return Shortfall{fmt::format("{} has no {} for the result", device, name),
-                     "Use a device that has"};
+                     "Use a device with that type"};
   };
   switch (lack_of(call, target)) {
     case Lack::fp64: return has_no(DType::f64, "float64", "float32");
@@ -104,7 +104,7 @@ Shortfall shortfall_of(const Call& call, const Target& target) {
 }
 
 Shortfall shortfall_of(const NoKernel& missing) {
-  return {missing.reason, "Let Gems compile it once"};
+  return {missing.reason, "Run it once where it can be compiled"};
 }
 
 std::string refusal(const Call& call, const Shortfall& shortfall) {

@@ -120,20 +120,19 @@ Schema::Schema(std::string_view text) : text_(text), name_(text.substr(0, text.f
 BoundCall Schema::bind(std::span<const NamedArgument> arguments) const {
   // The last place is that of `out`.
   SmallVector<const Argument*, 8> given(parameters_.size() + 1, nullptr);
-  for (const auto& [name, value] : arguments) {
-    if (name.empty()) continue;
-    if (std::exchange(given[position_of(name)], &value)) {
-      refuse(fmt::format("'{}' is given twice.", name));
+  for (const NamedArgument& each : arguments) {
+    if (!each.name().empty() && std::exchange(given[position_of(each.name())], &each.value())) {
+      refuse(fmt::format("'{}' is given twice.", each.name()));
     }
   }
   std::size_t next = 0;
-  for (const auto& [name, value] : arguments) {
-    if (!name.empty()) continue;
+  for (const NamedArgument& each : arguments) {
+    if (!each.name().empty()) continue;
     while (next < parameters_.size() && given[next]) ++next;
     if (next == parameters_.size() || parameters_[next].keyword_only) {
-      refuse(fmt::format("There is one positional argument too many: {}.", describe(value)));
+      refuse(fmt::format("There is one positional argument too many: {}.", describe(each.value())));
     }
-    given[next] = &value;
+    given[next] = &each.value();
   }
 
   std::vector<Argument> list;

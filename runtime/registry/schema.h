@@ -31,7 +31,8 @@ class Schema {
   std::string_view text() const { return text_; }
   std::span<const Parameter> parameters() const { return parameters_; }
 
-  /// Puts the arguments in order, checks their kinds and adds the defaults. Throws `usage`.
+  /// Puts the arguments in order, checks their kinds and adds the defaults. The call refers to
+  /// `arguments`. Throws `usage`.
   BoundCall bind(std::span<const NamedArgument> arguments) const;
 
  private:

@@ -68,4 +68,6 @@ inline auto Fails(ErrorCode code, const std::string& text) {
                      testing::Property(&Error::what, testing::HasSubstr(text))));
 }
 
+inline auto Invalid(const std::string& text) { return Fails(ErrorCode::invalid_argument, text); }
+
 }  // namespace gems::test

@@ -22,7 +22,7 @@ class Arguments {
   /// Makes each tensor a placeholder, from a type or a file.
   void imagine();
 
-  /// After one of those two: the arguments for `gems::call`. They refer to this object.
+  /// After one of those two: the arguments for `gems::call`.
   std::vector<NamedArgument> for_call() const;
   /// Like "f32[4,8], dim=0".
   std::string to_string() const;

@@ -30,7 +30,7 @@ Json as_json(const OperatorInfo& op, const Explanation& story) {
     rejected.push_back({{"implementation", implementation}, {"reason", reason}});
   }
   Json outputs = Json::array();
-  for (const Tensor& result : story.results) outputs.push_back(type_as_json(result));
+  for (const Tensor& result : story.outputs) outputs.push_back(type_as_json(result));
   return {{"op", op.name},
           {"vendor", story.vendor},
           {"dispatch_key", story.dispatch_key},
@@ -68,7 +68,7 @@ std::string explain_command(const Request& request) {
       explain(op.name, arguments.for_call(), {.vendor = request.vendor, .arch = request.arch});
   if (request.json) return to_text(as_json(op, story));
   return fmt::format("{}({}) -> {}\n\n{}", op.name, arguments.to_string(),
-                     to_string(story.results.front()), to_text(as_table(story)));
+                     to_string(story.outputs.front()), to_text(as_table(story)));
 }
 
 }  // namespace gems::cli

@@ -107,7 +107,7 @@ std::string run_command(const Request& request) {
   arguments.load(device);
 
   std::vector<NamedArgument> given = arguments.for_call();
-  const Tensor type = explain(op.name, given, {.vendor = device.vendor()}).results.front();
+  const Tensor type = explain(op.name, given, {.vendor = device.vendor()}).outputs.front();
   for (const std::string& output : request.outputs) check_output(output, type.dtype());
 
   // An operator runs where its tensors are, and all the other arguments may be numbers.

@@ -1,6 +1,7 @@
 // Operators by name, for callers that learn of them at run time.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,19 +11,30 @@
 
 namespace gems {
 
-/// An argument that is given by name if it has one, else by position.
-struct NamedArgument {
-  template <class T>
-    requires std::convertible_to<const T&, Argument>
-  NamedArgument(const T& positional) : value(positional) {}
-  NamedArgument(std::string_view name, Argument value) : name(name), value(value) {}
+/// An argument that is given by name if it has one, else by position. Unlike an `Argument`, it
+/// keeps its value alive, so a list of them can be built step by step.
+class GEMS_API NamedArgument {
+ public:
+  template <std::convertible_to<Argument> T>
+  NamedArgument(const T& positional) : NamedArgument({}, positional) {}
+  NamedArgument(const std::vector<std::int64_t>& positional)
+      : NamedArgument({}, Dims(positional)) {}
+  NamedArgument(std::string_view name, Argument value);
 
-  std::string_view name;
-  Argument value;
+  const std::string& name() const { return name_; }
+  const Argument& value() const { return value_; }
+
+ private:
+  std::string name_;
+  Argument value_;
+  std::shared_ptr<const void> owned_;
 };
 
 /// `name=value`. The name "out" gives the tensor to write into.
 inline NamedArgument arg(std::string_view name, Argument value) { return {name, value}; }
+inline NamedArgument arg(std::string_view name, const std::vector<std::int64_t>& list) {
+  return {name, Dims(list)};
+}
 
 /// Calls an operator, and gives its results. Positional arguments fill, in order, the parameters
 /// that are not given by name.
@@ -74,7 +86,7 @@ struct Explanation {
   std::string implementation;       ///< Empty on route `none`.
   std::vector<Rejection> rejected;  ///< The candidates ahead of the winner.
   std::string obstacle;         ///< Why the call would fail here and now. Empty if it would run.
-  std::vector<Tensor> results;  ///< Placeholders.
+  std::vector<Tensor> outputs;  ///< Placeholders.
 };
 
 /// Routes a call without running it. It needs no device, and tensors may be placeholders.

@@ -26,11 +26,11 @@ struct Vendor {
 
 /// The steps of detection, in order. The first that finds a vendor ends it.
 enum class DetectionSource {
-  env,       ///< `GEMS_VENDOR`.
-  quick,     ///< A host attribute, a library that is loaded already, or device nodes.
-  library,   ///< A plug-in's own hook.
-  probe,     ///< A vendor's command-line tool.
-  fallback,  ///< Nothing was found, so the CPU.
+  env,         ///< `GEMS_VENDOR`.
+  quick,       ///< A host attribute, a library that is loaded already, or device nodes.
+  library,     ///< A plug-in's own hook.
+  probe,       ///< A vendor's command-line tool.
+  by_default,  ///< Nothing was found, so the CPU.
 };
 
 /// "env", "quick", "library", "probe" or "default".

@@ -34,9 +34,10 @@ GEMS_API DType promote_types(DType a, DType b);
 /// A number outside any tensor: a boolean, an integer or a real.
 class Scalar {
  public:
-  constexpr Scalar(bool value) : type_(DType::boolean), integer_(value ? 1 : 0) {}
   template <std::integral T>
-  constexpr Scalar(T value) : type_(DType::i64), integer_(static_cast<std::int64_t>(value)) {}
+  constexpr Scalar(T value)
+      : type_(std::same_as<T, bool> ? DType::boolean : DType::i64),
+        integer_(static_cast<std::int64_t>(value)) {}
   template <std::floating_point T>
   constexpr Scalar(T value) : type_(DType::f64), real_(static_cast<double>(value)) {}
 

@@ -12,6 +12,7 @@
 #include <array>
 #include <bit>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,7 +41,7 @@ struct Index : Value {
 struct Stride : Value {
   Stride(Value value) : Value(std::move(value)) {}
 };
-/// Any other plain type is a constant, which is compiled in.
+/// Any other plain type is a constant, which is compiled in; so is a `std::string_view`.
 template <class T>
 using Const = T;
 
@@ -128,8 +129,24 @@ struct GEMS_API KeyReader {
 /// How a parameter of type `T` gets into a key, and out of it.
 template <class T>
 struct Parameter {
+  static_assert(!std::ranges::view<T> &&
+                    (!std::is_pointer_v<T> || std::is_function_v<std::remove_pointer_t<T>>),
+                "A constant is compared by its own bytes, so it must not point to data");
+
   static void bind(Binding& binding, const T& value) { binding.add_constant(value); }
   static T read(KeyReader& key) { return key.constant<T>(); }
+};
+
+template <>
+struct Parameter<std::string_view> {
+  static void bind(Binding& binding, std::string_view text) {
+    binding.add_length(text.size());
+    for (const char letter : text) binding.add_constant(letter);
+  }
+  static std::string_view read(KeyReader& key) {
+    const std::size_t length = key.length();
+    return {reinterpret_cast<const char*>(std::exchange(key.next, key.next + length)), length};
+  }
 };
 
 struct RunTimeParameter {

@@ -1,6 +1,6 @@
 // The operators. Each has PyTorch's arguments and meaning, runs where its tensors are, and takes
 // any strides. `f` returns a new row-major tensor; `f_out` writes into `out`, which must have the
-// result's shape and type, and may overlap the inputs.
+// result's shape and, unless said otherwise below, its type. It may overlap the inputs.
 #pragma once
 
 #include <optional>
@@ -20,7 +20,9 @@ struct Operand : Argument {
 /// A tensor, or `{}` for none.
 struct OptionalTensor : Argument {
   OptionalTensor() = default;
+  OptionalTensor(std::nullopt_t) {}
   OptionalTensor(const Tensor& tensor) : Argument(tensor) {}
+  OptionalTensor(const std::optional<Tensor>& maybe) : Argument(maybe) {}
 };
 
 // Pointwise. Inputs broadcast and are promoted; `out` may be of any type of the same or a higher

@@ -24,7 +24,13 @@ class SmallVector {
   SmallVector() noexcept {}
   SmallVector(std::size_t count, T value) { resize(count, value); }
   SmallVector(std::initializer_list<T> values) { append({values.begin(), values.size()}); }
-  SmallVector(std::span<const T> values) { append(values); }
+  /// From a vector, an array or a span.
+  template <class Range>
+    requires(!std::is_same_v<Range, SmallVector> &&
+             std::is_convertible_v<const Range&, std::span<const T>>)
+  SmallVector(const Range& values) {
+    append(values);
+  }
   SmallVector(const SmallVector& other) { append(other); }
   SmallVector(SmallVector&& other) noexcept { take(other); }
   ~SmallVector() { release(); }

@@ -40,9 +40,10 @@ TEST(Settings, ConfigureChangesAllOrNothing) {
   const ScopedEnv threads("GEMS_NUM_THREADS", "2");
   EXPECT_THAT([] { configure({.threads = -1, .fallback = Fallback::error}); },
               Fails(ErrorCode::bad_setting, "threads is -1"));
-  EXPECT_EQ(options(), Options{.threads = 2});
+  EXPECT_EQ(options(), (Options{2, Fallback::warn}));
   configure({.threads = 3});
-  EXPECT_EQ(options().threads, 3);
+  configure({.fallback = Fallback::allow});
+  EXPECT_EQ(options(), (Options{3, Fallback::allow}));
 }
 
 }  // namespace

@@ -12,8 +12,6 @@ namespace {
 using enum DType;
 using testing::ElementsAre;
 
-auto Invalid(const std::string& text) { return Fails(ErrorCode::invalid_argument, text); }
-
 TEST(Tensor, ViewsShareMemory) {
   const Tensor x = tensor_of(i32, {2, 3}, {0, 1, 2, 3, 4, 5});
   const Tensor turned = x.transpose(0, -1);

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <atomic>
+#include <cfenv>
 #include <thread>
 
 #include "runtime/core/cpu_count.h"
@@ -105,6 +106,21 @@ TEST(UsableCpus, FollowAVersionOneQuota) {
   EXPECT_EQ(usable_cpus(root.path()), unlimited);
   root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000\n");
   EXPECT_EQ(usable_cpus(root.path()), 1);
+}
+
+TEST(ThreadPool, WorkersRoundAsTheCallerDoes) {
+  const ScopedEnv threads("GEMS_NUM_THREADS", "2");
+  ASSERT_TRUE(meets(2));
+  std::atomic<int> arrived = 0;
+  std::atomic<int> agreeing = 0;
+  std::fesetround(FE_UPWARD);
+  parallel_for(2, 2, [&](std::int64_t, std::int64_t) {
+    if (std::fegetround() == FE_UPWARD) ++agreeing;
+    ++arrived;
+    while (arrived < 2) std::this_thread::yield();
+  });
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(agreeing, 2);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ TEST_F(Detect, FallsBackToTheCpuAndSaysWhatItTried) {
   EXPECT_EQ(result(detection, quick, "ascend"),
             "no host attribute npu; no libascendcl.so loaded; no /dev/davinci_manager");
   EXPECT_EQ(result(detection, probe, "ascend"), "`npu-smi info` is not installed");
-  EXPECT_EQ(result(detection, fallback, "cpu"), "chosen, since no accelerator was found");
+  EXPECT_EQ(result(detection, by_default, "cpu"), "chosen, since no accelerator was found");
   EXPECT_TRUE(std::ranges::is_sorted(detection.tried, {}, &DetectionAttempt::source));
 }
 

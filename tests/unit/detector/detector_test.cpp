@@ -171,7 +171,7 @@ TEST(DetectionSource, HasTheNamesThatUsersSee) {
   EXPECT_EQ(to_string(DetectionSource::quick), "quick");
   EXPECT_EQ(to_string(DetectionSource::library), "library");
   EXPECT_EQ(to_string(DetectionSource::probe), "probe");
-  EXPECT_EQ(to_string(DetectionSource::fallback), "default");
+  EXPECT_EQ(to_string(DetectionSource::by_default), "default");
 }
 
 }  // namespace

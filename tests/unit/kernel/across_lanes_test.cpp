@@ -39,7 +39,7 @@ const std::vector<std::pair<Dims, int>> shapes_and_axes{
     {{1}, 0},     {{2}, 0},     {{256}, 0},     {{8, 1}, 0},    {{8, 1}, 1},
     {{4, 64}, 0}, {{4, 64}, 1}, {{2, 8, 4}, 0}, {{2, 8, 4}, 1}, {{2, 8, 4}, 2}};
 
-SUITE_ON_EACH_ARCH(AcrossLanes);
+SUITE_ON_EACH_ARCH(AcrossLanes, OnEachArch);
 
 TEST_P(AcrossLanes, SumsAndFindsTheFirstMaximumAlongEachAxis) {
   const auto first_maximum = [](const Values& a, const Values& b) {
@@ -70,8 +70,8 @@ TEST_P(AcrossLanes, SumsAndFindsTheFirstMaximumAlongEachAxis) {
           tl::store(to_places + offsets(sum.shape()), place);
         },
         tensor_of(f32, x), got_sums, got_places);
-    EXPECT_EQ(numbers_in(got_sums), sums) << to_string(shape) << " along " << axis;
-    EXPECT_EQ(numbers_in(got_places), places) << to_string(shape) << " along " << axis;
+    EXPECT_EQ(values_of(got_sums), sums) << to_string(shape) << " along " << axis;
+    EXPECT_EQ(values_of(got_places), places) << to_string(shape) << " along " << axis;
   }
 }
 
@@ -102,7 +102,7 @@ TEST_P(AcrossLanes, ScansInOrderBothWays) {
           tl::store(to + lanes + offsets(shape), tl::scan(maps, axis, compose, true)[1]);
         },
         tensor_of(i64, x), out);
-    EXPECT_EQ(numbers_in(out), wanted) << to_string(shape) << " along " << axis;
+    EXPECT_EQ(values_of(out), wanted) << to_string(shape) << " along " << axis;
   }
 }
 
@@ -126,9 +126,9 @@ void check_dot(DType factor, DType sum, int m, int n, int k) {
   const Tensor a = tensor_of(factor, small_integers(m * k, 100, 1));
   const Tensor b = tensor_of(factor, small_integers(k * n, 100, 2));
   const Tensor c = tensor_of(sum, small_integers(m * n, 100, 3));
-  const Numbers left = numbers_in(a);
-  const Numbers right = numbers_in(b);
-  Numbers wanted = numbers_in(c);
+  const Numbers left = values_of(a);
+  const Numbers right = values_of(b);
+  Numbers wanted = values_of(c);
   for (int at = 0; at < m * n; ++at) {
     for (int p = 0; p < k; ++p) wanted[at] += left[at / n * k + p] * right[p * n + at % n];
     wanted[at] = round_to(sum, wanted[at]).to_double();
@@ -140,8 +140,8 @@ void check_dot(DType factor, DType sum, int m, int n, int k) {
                               tl::load(to)));
       },
       a, b, c);
-  EXPECT_EQ(numbers_in(c), wanted)
-      << to_string(factor) << " to " << to_string(sum) << ", " << m << "x" << n << "x" << k;
+  EXPECT_EQ(values_of(c), wanted) << to_string(factor) << " to " << to_string(sum) << ", " << m
+                                  << "x" << n << "x" << k;
 }
 
 TEST_P(AcrossLanes, MultipliesMatricesOfEachType) {
@@ -181,8 +181,8 @@ TEST_P(AcrossLanes, MultipliesTransposedOperandsAndEarlierProducts) {
         tl::store(at, tl::dot(first, tl::trans(first), 0.0));
       },
       out);
-  EXPECT_EQ(numbers_in(out), product([&](int i, int j) { return square[i * kSide + j]; },
-                                     [&](int i, int j) { return square[j * kSide + i]; }));
+  EXPECT_EQ(values_of(out), product([&](int i, int j) { return square[i * kSide + j]; },
+                                    [&](int i, int j) { return square[j * kSide + i]; }));
 }
 
 }  // namespace

@@ -106,7 +106,7 @@ void check_binaries(DType type) {
   }
 }
 
-SUITE_ON_EACH_ARCH(Arithmetic);
+SUITE_ON_EACH_ARCH(Arithmetic, OnEachArch);
 
 TEST_P(Arithmetic, EachOperationOnEachType) {
   for (const DType type : {u8, i8, i16, i32, i64, f16, bf16, f32, f64}) check_binaries(type);
@@ -127,7 +127,7 @@ TEST_P(Arithmetic, NanIsIgnoredOrPropagated) {
         tl::store(to + 5, tl::max(tl::minimum(tile, -tl::inf)));
       },
       tensor_of(f32, numbers(64, [](int i) { return i == 37 ? NAN : i - 70.0; })), out);
-  EXPECT_THAT(numbers_in(out), ElementsAre(-7, -70, IsNan(), IsNan(), IsNan(), -tl::inf));
+  EXPECT_THAT(values_of(out), ElementsAre(-7, -70, IsNan(), IsNan(), IsNan(), -tl::inf));
 }
 
 TEST_P(Arithmetic, IntegerDivisionNeverTraps) {
@@ -160,7 +160,7 @@ TEST_P(Arithmetic, AResultThatIsOutOfRangeIsStillSomeValue) {
         tl::store(to + 2, (real.to(i32) & 1) + 10 < 20);
       },
       out, 99, 1e30F);
-  EXPECT_THAT(numbers_in(out), ElementsAre(1, 1, 1));
+  EXPECT_THAT(values_of(out), ElementsAre(1, 1, 1));
 }
 
 TEST(Operators, NegateAndFuse) {
@@ -191,8 +191,8 @@ TEST_P(Arithmetic, TransposesAndReshapesTilesFromMemory) {
           tl::store(to + offsets({64, 16}), tl::reshape(tl::trans(tile), {64, 16}));
         },
         x, out);
-    EXPECT_EQ(numbers_in(out),
-              numbers_in(x.view({2, 16, 32}).transpose(1, 2).contiguous().view({1024})));
+    EXPECT_EQ(values_of(out),
+              values_of(x.view({2, 16, 32}).transpose(1, 2).contiguous().view({1024})));
   }
 }
 

@@ -96,7 +96,7 @@ void check_casts(DType from, const std::vector<DType>& types, int block = kBlock
 
 const std::vector<DType> all_types(kAllTypes.begin(), kAllTypes.end());
 
-SUITE_ON_EACH_ARCH(Casts);
+SUITE_ON_EACH_ARCH(Casts, OnEachArch);
 
 TEST_P(Casts, EveryPairRoundsOnceToNearestEven) {
   for (const DType from : kAllTypes) check_casts(from, all_types);

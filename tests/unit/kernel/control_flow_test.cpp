@@ -11,7 +11,7 @@ using tl::Value;
 /// A number that the compiler cannot know.
 Value unknown(int number) { return tl::program_id(0) + number; }
 
-SUITE_ON_EACH_ARCH(ControlFlow);
+SUITE_ON_EACH_ARCH(ControlFlow, OnEachArch);
 
 TEST(Range, CountsFromBeginUpToEnd) {
   const auto digits = [](int begin, int end, int step) {
@@ -125,7 +125,7 @@ TEST_P(ControlFlow, CarriesTilesOfPointers) {
       },
       tensor_of(i32, numbers(128, [](int i) { return i; })), out);
   // `even` is read at 0, 0, 1, 1, 2 and 4, and ends at 5.
-  EXPECT_EQ(numbers_in(out),
+  EXPECT_EQ(values_of(out),
             numbers(64, [](int i) { return i < 32 ? 6 * i + 8 + 1000 * (i + 5) : 3 * (i - 32); }));
 }
 
@@ -140,7 +140,7 @@ TEST(ControlFlowInMemory, NeedsNothingCarried) {
         tl::branch(tl::load(to) != 6, {}, [&] { tl::store(to + 2, 8); });
       },
       cells);
-  EXPECT_THAT(numbers_in(cells), ElementsAre(6, 6, 7));
+  EXPECT_THAT(values_of(cells), ElementsAre(6, 6, 7));
 }
 
 }  // namespace

@@ -25,17 +25,11 @@ Numbers small_integers(std::int64_t count, int most, unsigned seed) {
 }
 
 Tensor tensor_of(DType type, const Numbers& elements) {
-  Tensor tensor = Tensor::empty({std::ssize(elements)}, type, Device());
-  for (int i = 0; i < tensor.numel(); ++i) tensor.set({i}, elements[i]);
-  return tensor;
+  return tensor_of(type, {std::ssize(elements)}, {elements.begin(), elements.end()});
 }
 
 Tensor filled(DType type, std::int64_t count, double element) {
   return tensor_of(type, Numbers(count, element));
-}
-
-Numbers numbers_in(const Tensor& vector) {
-  return numbers(vector.numel(), [&](int i) { return vector.at({i}).to_double(); });
 }
 
 tl::Value offsets(const Dims& shape) {
@@ -55,20 +49,8 @@ Numbers result_of(const std::function<tl::Value()>& body) {
         tl::store(to + offsets(shape), result);
       },
       out);
-  return numbers_in(
+  return values_of(
       out.slice(0, 0, std::reduce(shape.begin(), shape.end(), 1L, std::multiplies<>())));
-}
-
-std::vector<std::string> runnable_archs() {
-  __builtin_cpu_init();
-  std::vector<std::string> archs{"x86-64"};
-  if (__builtin_cpu_supports("avx2")) archs.emplace_back("x86-64-v3");
-  if (__builtin_cpu_supports("avx512vl")) archs.emplace_back("x86-64-v4");
-  return archs;
-}
-
-std::string arch_as_test_name(const testing::TestParamInfo<std::string>& info) {
-  return info.param == "x86-64" ? "baseline" : info.param.substr(info.param.rfind('-') + 1);
 }
 
 WithEmptyCaches::WithEmptyCaches() {

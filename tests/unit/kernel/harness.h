@@ -1,4 +1,4 @@
-// What the kernel tests share: tensors from plain numbers, kernels from lambdas, and the archs.
+// What the kernel tests share: tensors from plain numbers, and kernels from lambdas.
 #pragma once
 
 #include <cstdint>
@@ -8,23 +8,22 @@
 
 #include "gems/kernel.h"
 #include "gems/stats.h"
-#include "tests/support/sandbox.h"
+#include "tests/support/archs.h"
+#include "tests/support/tensors.h"
 
 namespace gems::test {
 
 using enum DType;
 using Numbers = std::vector<double>;
 
-inline constexpr std::array kAllTypes{boolean, u8, i8, i16, i32, i64, f16, bf16, f32, f64};
-
 /// `element(0)`, `element(1)` and so on.
 Numbers numbers(std::int64_t count, const std::function<double(int)>& element);
 /// Whole numbers from `-most` to `most`, whose sums and products are exact in any order.
 Numbers small_integers(std::int64_t count, int most = 4, unsigned seed = 1);
 
+/// Tensors of one dimension.
 Tensor tensor_of(DType type, const Numbers& elements);
 Tensor filled(DType type, std::int64_t count, double element = 0);
-Numbers numbers_in(const Tensor& vector);
 
 /// The offsets of a row-major tile.
 tl::Value offsets(const Dims& shape);
@@ -57,21 +56,6 @@ void run(const Body& body, const Arguments&... arguments) {
 
 /// The elements of the tile or scalar that `body` makes.
 Numbers result_of(const std::function<tl::Value()>& body);
-
-/// Those of baseline, AVX2 and AVX-512 that this CPU runs.
-std::vector<std::string> runnable_archs();
-
-class OnEachArch : public testing::TestWithParam<std::string> {
-  ScopedEnv arch_{"GEMS_CPU_ARCH", GetParam()};
-};
-
-std::string arch_as_test_name(const testing::TestParamInfo<std::string>& info);
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class.
-#define SUITE_ON_EACH_ARCH(Suite)     \
-  class Suite : public OnEachArch {}; \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(runnable_archs()), arch_as_test_name)
-// NOLINTEND(bugprone-macro-parentheses)
 
 /// Starts with nothing cached, and no compiler running.
 class WithEmptyCaches : public testing::Test {

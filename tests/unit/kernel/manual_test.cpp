@@ -38,13 +38,13 @@ TEST(Manual, NormalizesRows) {
   const Numbers wanted = numbers(2 * 1024, [](int i) {
     return i < 900 ? 1 / 30.0 : i < 1800 ? -1 / 30.0 : -3;
   });
-  EXPECT_THAT(numbers_in(x), testing::Pointwise(testing::DoubleNear(1e-8), wanted));
+  EXPECT_THAT(values_of(x), testing::Pointwise(testing::DoubleNear(1e-8), wanted));
 }
 
 TEST(Manual, LaunchesTtir) {
   const Tensor x = filled(f32, 1500, 1);
   add(read_file("tests/ttir/add.ttir"), x, filled(f32, 1500, 2));
-  EXPECT_THAT(numbers_in(x), testing::Each(3));
+  EXPECT_THAT(values_of(x), testing::Each(3));
 }
 
 TEST(Manual, ShowsNoCodeButThis) {

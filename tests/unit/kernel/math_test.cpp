@@ -86,7 +86,7 @@ std::vector<float> dense_sweep() {
   return sweep<float>(std::getenv("TEST_EXHAUSTIVE") ? 83 : 4099);
 }
 
-SUITE_ON_EACH_ARCH(Math);
+SUITE_ON_EACH_ARCH(Math, OnEachArch);
 
 TEST_P(Math, InlineFunctionsKeepTheirBounds) {
   const std::vector<float> inputs = dense_sweep();
@@ -127,9 +127,9 @@ TEST_P(Math, SigmoidAddsLittleToTheErrorOfExp) {
 
 TEST(Sigmoid, RoundsOnlyOnceInANarrowType) {
   const Tensor x = tensor_of(f16, numbers(kBlock, [](int i) { return i / 8.0 - 16; }));
-  const Numbers given = numbers_in(x);
+  const Numbers given = values_of(x);
   sigmoid_for(f16).launch({}, {x});
-  EXPECT_EQ(numbers_in(x),
+  EXPECT_EQ(values_of(x),
             numbers(kBlock, [&](int i) { return round_to(f16, sigmoid(given[i])).to_double(); }));
 }
 

@@ -40,7 +40,7 @@ class Reservation {
   char* start_;
 };
 
-SUITE_ON_EACH_ARCH(Memory);
+SUITE_ON_EACH_ARCH(Memory, OnEachArch);
 
 TEST_P(Memory, ALoadSeesNoLaterStoreHoweverTheyOverlap) {
   constexpr int kLanes = 128;
@@ -57,7 +57,7 @@ TEST_P(Memory, ALoadSeesNoLaterStoreHoweverTheyOverlap) {
       for (int i = 0; i < kLanes; ++i) from.set({i}, i - 64);
       const Tensor to = Tensor::wrap(middle + shift, written, {kLanes});
       kernel.launch({}, {from, to});
-      ASSERT_EQ(numbers_in(to), numbers(kLanes, [](int i) { return i - 63; })) << shift;
+      ASSERT_EQ(values_of(to), numbers(kLanes, [](int i) { return i - 63; })) << shift;
     }
   }
 }
@@ -66,7 +66,7 @@ TEST_P(Memory, RearrangesInPlace) {
   const auto in_place = [](const std::function<void(const Value&)>& body) {
     const Tensor x = tensor_of(f32, numbers(256, [](int i) { return i; }));
     run(body, x);
-    return numbers_in(x);
+    return values_of(x);
   };
   EXPECT_EQ(in_place([](const Value& x) {
               tl::store(x + 255 - tl::arange(256), tl::load(x + tl::arange(256)));
@@ -99,7 +99,7 @@ TEST_P(Memory, ALanewiseKernelWorksInPlace) {
   const Numbers counting = numbers(256, [](int i) { return i; });
   const Tensor x = tensor_of(f32, counting);
   tl::Kernel("add", add_transposed, tl::Overlap::lanewise).launch({}, x, tensor_of(f32, counting));
-  EXPECT_EQ(numbers_in(x), numbers(256, [](int i) { return 17 * (i / 16 + i % 16); }));
+  EXPECT_EQ(values_of(x), numbers(256, [](int i) { return 17 * (i / 16 + i % 16); }));
 }
 
 TEST_P(Memory, AMaskedLaneTouchesNothing) {
@@ -124,8 +124,8 @@ TEST_P(Memory, AMaskedLaneTouchesNothing) {
       for (int i = 0; i < count; ++i) page.set({i}, 1);
       kernel.launch({}, {page, sum, start, 1, count});
       const int inside = std::max(std::min(start + 64, count) - std::max(start, 0), 0);
-      EXPECT_THAT(numbers_in(sum), ElementsAre(2 * inside));
-      EXPECT_EQ(std::ranges::count(numbers_in(page), 3), inside);
+      EXPECT_THAT(values_of(sum), ElementsAre(2 * inside));
+      EXPECT_EQ(std::ranges::count(values_of(page), 3), inside);
     }
   }
 }
@@ -150,7 +150,7 @@ TEST_P(Memory, ReachesPastTwoGigabytes) {
       },
       pages[0], static_cast<int>(kStride), kStride);
   for (int i = 0; i < 4; ++i) {
-    EXPECT_THAT(numbers_in(pages[i].slice(0, 0, 5)), ElementsAre(i, i + 10, i + 20, i + 20, 0));
+    EXPECT_THAT(values_of(pages[i].slice(0, 0, 5)), ElementsAre(i, i + 10, i + 20, i + 20, 0));
   }
 }
 
@@ -176,7 +176,7 @@ TEST_P(Memory, FollowsQuotientsAndRemaindersOfAnyDivisor) {
         const int i = start + lane;
         return lane < 250 ? i / n * 3 + i % n + 10'000 * (i % n / 20 + i % n % 20) : 0;
       };
-      ASSERT_EQ(numbers_in(out), numbers(kLanes, wanted)) << "from " << start << " by " << n;
+      ASSERT_EQ(values_of(out), numbers(kLanes, wanted)) << "from " << start << " by " << n;
     }
   }
 }
@@ -194,7 +194,7 @@ TEST_P(Memory, AMaskHoldsAtTheEndsOfTheIntegers) {
       kernel.launch({}, {filled(i32, 64, 1), out, start, limit});
       int admitted = 0;
       for (long i = 0; i < 64; ++i) admitted += static_cast<int>(start + i) <= limit ? 1 : 0;
-      EXPECT_THAT(numbers_in(out), ElementsAre(admitted)) << start << " up to " << limit;
+      EXPECT_THAT(values_of(out), ElementsAre(admitted)) << start << " up to " << limit;
     }
   }
 }
@@ -207,7 +207,7 @@ TEST(Pointers, CanBeChosenLaneByLane) {
         tl::store(i + to, tl::load(tl::where(i % 2 == 0, a, b) + i));
       },
       tensor_of(f32, {1, 2, 3, 4}), tensor_of(f32, {5, 6, 7, 8}), out);
-  EXPECT_THAT(numbers_in(out), ElementsAre(1, 6, 3, 8));
+  EXPECT_THAT(values_of(out), ElementsAre(1, 6, 3, 8));
 }
 
 TEST(Atomics, LoseNoUpdateAmongThreads) {
@@ -219,7 +219,7 @@ TEST(Atomics, LoseNoUpdateAmongThreads) {
         [](const Value& to) { tl::atomic_add(to + tl::arange(64) % 4, 1, tl::arange(64) < 60); },
         counts)
         .launch({programs}, {counts});
-    EXPECT_THAT(numbers_in(counts), Each(15 * programs)) << to_string(type);
+    EXPECT_THAT(values_of(counts), Each(15 * programs)) << to_string(type);
   }
 }
 
@@ -232,7 +232,7 @@ TEST(Atomics, GiveWhatWasThere) {
       },
       next, taken)
       .launch({1000}, {next, taken});
-  EXPECT_THAT(numbers_in(taken), Each(1));
+  EXPECT_THAT(values_of(taken), Each(1));
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ Numbers with_untouched_end(Numbers values) {
   return values;
 }
 
-SUITE_ON_EACH_ARCH(Samples);
+SUITE_ON_EACH_ARCH(Samples, OnEachArch);
 
 TEST_P(Samples, Add) {
   const CompiledKernel add = sample("add");
@@ -34,7 +34,7 @@ TEST_P(Samples, Add) {
     const Numbers y = small_integers(n, 100, 2);
     const Tensor out = filled(f32, n + 1, kUntouched);
     add.launch({n / 1024 + 1}, {tensor_of(f32, x), tensor_of(f32, y), out, n});
-    EXPECT_EQ(numbers_in(out), with_untouched_end(numbers(n, [&](int i) { return x[i] + y[i]; })));
+    EXPECT_EQ(values_of(out), with_untouched_end(numbers(n, [&](int i) { return x[i] + y[i]; })));
   }
 }
 
@@ -45,7 +45,7 @@ TEST_P(Samples, Softmax) {
     const Numbers x = small_integers(kRows * n, 20);
     const Tensor out = filled(f32, kRows * n + 1, kUntouched);
     softmax.launch({kRows}, {tensor_of(f32, x), out, n});
-    const Numbers got = numbers_in(out);
+    const Numbers got = values_of(out);
     for (int start = 0; start < kRows * n; start += n) {
       const Numbers powers = numbers(n, [&](int i) { return std::exp(x[start + i]); });
       const double total = std::reduce(powers.begin(), powers.end());
@@ -71,7 +71,7 @@ TEST_P(Samples, Matmul) {
     for (int at = 0; at < m * n; ++at) {
       for (int p = 0; p < k; ++p) wanted[at] += a[at / n * k + p] * b[p * n + at % n];
     }
-    EXPECT_EQ(numbers_in(c), with_untouched_end(wanted));
+    EXPECT_EQ(values_of(c), with_untouched_end(wanted));
   }
 }
 
@@ -82,9 +82,9 @@ TEST_P(Samples, ArgmaxAndCumsum) {
     const Tensor index = filled(i32, 1, -1);
     const Tensor sums = filled(f32, n + 1, kUntouched);
     kernel.launch({}, {tensor_of(f32, x), index, sums, n});
-    EXPECT_THAT(numbers_in(index), ElementsAre(std::ranges::max_element(x) - x.begin()));
+    EXPECT_THAT(values_of(index), ElementsAre(std::ranges::max_element(x) - x.begin()));
     std::partial_sum(x.begin(), x.end(), x.begin());
-    EXPECT_EQ(numbers_in(sums), with_untouched_end(x));
+    EXPECT_EQ(values_of(sums), with_untouched_end(x));
   }
 }
 
@@ -96,7 +96,7 @@ TEST_P(Samples, CountValues) {
     for (double& value : x) ++wanted[static_cast<int>(value += 3)];
     const Tensor counts = filled(i32, 7);
     kernel.launch({5}, {tensor_of(i64, x), counts, n});
-    EXPECT_EQ(numbers_in(counts), wanted);
+    EXPECT_EQ(values_of(counts), wanted);
   }
 }
 

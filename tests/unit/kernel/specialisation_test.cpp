@@ -22,7 +22,7 @@ class Specialisation : public WithEmptyCaches {
     const auto before = compiled();
     const Tensor out = filled(f64, n);
     tl::Kernel("gather", gather).launch({}, x, out, stride, n, factor, block);
-    EXPECT_EQ(numbers_in(out),
+    EXPECT_EQ(values_of(out),
               numbers(n, [&](int i) { return x.at({i * stride}).to_double() * factor; }));
     return compiled() > before;
   }
@@ -43,7 +43,7 @@ TEST_F(Specialisation, FollowsConstantsTypesAlignmentAndSpecialStrides) {
     EXPECT_EQ(compiles(x_, 2, 5, 2.0F, 8), is_new);
     EXPECT_EQ(compiles(x_, 2, 12, 2.0F, 16), is_new);
     EXPECT_EQ(compiles(x_, 2, 5, 2, 8), is_new);
-    EXPECT_EQ(compiles(tensor_of(f16, numbers_in(x_)), 2, 5, 2.0F, 8), is_new);
+    EXPECT_EQ(compiles(tensor_of(f16, values_of(x_)), 2, 5, 2.0F, 8), is_new);
     EXPECT_EQ(compiles(x_.slice(0, 1, 40), 2, 5, 2.0F, 8), is_new);
     EXPECT_EQ(compiles(x_, 1, 5, 2.0F, 8), is_new);
     EXPECT_EQ(compiles(x_, 0, 5, 2.0F, 8), is_new);
@@ -95,7 +95,7 @@ TEST(KernelLaunch, AnyNameIsOnlyAName) {
     EXPECT_EQ(kernel.name(), name);
     kernel.launch({}, {x, x, 8, 2});
   }
-  EXPECT_THAT(numbers_in(x), Each(8));
+  EXPECT_THAT(values_of(x), Each(8));
 }
 
 TEST_F(Specialisation, TheSameKernelFromAnotherLineIsNotCompiledAgain) {
@@ -103,7 +103,7 @@ TEST_F(Specialisation, TheSameKernelFromAnotherLineIsNotCompiledAgain) {
   run([](const tl::Value& x) { tl::store(x, 1); }, x_);
   EXPECT_EQ(compiled(), 1);
   run([](const tl::Value& x) { tl::store(x, 2); }, x_);
-  EXPECT_THAT(numbers_in(x_.slice(0, 0, 1)), ElementsAre(2));
+  EXPECT_THAT(values_of(x_.slice(0, 0, 1)), ElementsAre(2));
 }
 
 TEST(CacheKey, HoldsAllButLocations) {

@@ -28,10 +28,10 @@ Numbers after(std::string_view body, const Numbers& elements) {
                                           body),
                               Device());
   kernel.launch({}, {memory});
-  return numbers_in(memory);
+  return values_of(memory);
 }
 
-SUITE_ON_EACH_ARCH(TtirOperations);
+SUITE_ON_EACH_ARCH(TtirOperations, OnEachArch);
 
 TEST(TtirAtomics, UpdateInEachWay) {
   const std::vector<std::pair<const char*, Numbers>> cases{

@@ -53,7 +53,7 @@ TEST_F(Launch, ChecksTheGrid) {
 
 TEST_F(Launch, AnEmptyGridRunsNothing) {
   add_.launch({3, 0}, {x_, x_, x_, 8});
-  EXPECT_THAT(numbers_in(x_), Each(1));
+  EXPECT_THAT(values_of(x_), Each(1));
 }
 
 TEST(Ttir, ChecksTheDivisibilityOfIntegers) {
@@ -76,7 +76,7 @@ TEST(Ttir, PassesNumbersOfEveryType) {
                                 Device());
     const Tensor out = filled(type, 1);
     kernel.launch({}, {is_floating(type) ? Scalar(value) : Scalar(Scalar(value).to_int()), out});
-    EXPECT_THAT(numbers_in(out), ElementsAre(value));
+    EXPECT_THAT(values_of(out), ElementsAre(value));
   }
 }
 
@@ -90,7 +90,7 @@ TEST(Ttir, RunsEachProgramOfTheGridOnce) {
       },
       visits)
       .launch({37, 11, 29}, {visits});
-  EXPECT_THAT(numbers_in(visits), Each(29));
+  EXPECT_THAT(values_of(visits), Each(29));
 }
 
 /// Compiles a kernel whose second line is `line`.

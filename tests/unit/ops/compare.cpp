@@ -33,13 +33,6 @@ std::string describe(const Call& call) {
 
 }  // namespace
 
-std::vector<std::string> runnable_archs() {
-  std::vector<std::string> archs{"x86-64"};
-  if (__builtin_cpu_supports("avx2")) archs.emplace_back("x86-64-v3");
-  if (__builtin_cpu_supports("avx512vl")) archs.emplace_back("x86-64-v4");
-  return archs;
-}
-
 testing::AssertionResult matches_reference(std::string_view op,
                                            std::vector<NamedArgument> arguments, double scale,
                                            Layout out_layout) {

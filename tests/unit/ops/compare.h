@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "tests/support/sandbox.h"
+#include "tests/support/archs.h"
 #include "tests/support/tensors.h"
 
 namespace gems::test {
@@ -21,7 +21,7 @@ inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 /// Runs each test on each instruction set, with no fallback. `TEST_EXHAUSTIVE` asks for the whole
 /// cross products.
-class OnEachArch : public testing::TestWithParam<std::string> {
+class OperatorTest : public OnEachArch {
  protected:
   /// Calls `visit` with each pair; or with just enough pairs for each value to be in one.
   template <class A, class B, class Visit>
@@ -37,18 +37,8 @@ class OnEachArch : public testing::TestWithParam<std::string> {
  private:
   static bool is_exhaustive() { return std::getenv("TEST_EXHAUSTIVE") != nullptr; }
 
-  ScopedEnv arch_{"GEMS_CPU_ARCH", GetParam()};
   ScopedEnv strict_{"GEMS_FALLBACK", "error"};
 };
-
-/// Baseline x86-64, and those of AVX2 and AVX-512 that this CPU has.
-std::vector<std::string> runnable_archs();
-
-// NOLINTBEGIN(bugprone-macro-parentheses): it is a type's name.
-#define ON_EACH_ARCH(Suite) \
-  using Suite = OnEachArch; \
-  INSTANTIATE_TEST_SUITE_P(Archs, Suite, testing::ValuesIn(runnable_archs()))
-// NOLINTEND(bugprone-macro-parentheses)
 
 /// Whether a call gives what the operator's reference does, and writes nothing else. A real may be
 /// off by one rounding to its type, and by 8 units of the working precision in `max(|x|, scale)`.

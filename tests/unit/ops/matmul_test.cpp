@@ -3,15 +3,21 @@
 namespace gems::test {
 namespace {
 
-ON_EACH_ARCH(Products);
+SUITE_ON_EACH_ARCH(Products, OperatorTest);
 
 using Shapes = std::pair<Dims, Dims>;
 
-const std::vector<Shapes> shapes{{{1, 1}, {1, 1}},       {{7, 5}, {5, 3}},
-                                 {{65, 130}, {130, 70}}, {{260, 20}, {20, 270}},
-                                 {{300}, {300}},         {{40}, {3, 40, 50}},
-                                 {{3, 50, 40}, {40}},    {{4, 9, 33}, {33, 20}},
-                                 {{1, 600}, {600, 90}},  {{2, 1, 6, 8}, {3, 8, 17}}};
+const std::vector<Shapes> shapes{{{1, 1}, {1, 1}},
+                                 {{7, 5}, {5, 3}},
+                                 {{65, 130}, {130, 70}},
+                                 {{260, 20}, {20, 270}},
+                                 {{300}, {300}},
+                                 {{40}, {3, 40, 50}},
+                                 {{3, 50, 40}, {40}},
+                                 {{4, 9, 33}, {33, 20}},
+                                 {{1, 600}, {600, 90}},
+                                 {{5, 4500}, {4500, 20}},
+                                 {{2, 1, 6, 8}, {3, 8, 17}}};
 
 void expect_match(const Shapes& pair, DType type, Layout a, Layout b, Layout out) {
   const auto depth = static_cast<double>(pair.first.back());
@@ -44,6 +50,11 @@ TEST(Product, GivesKnownValuesAndShapes) {
   EXPECT_THAT(values_of(matmul(filled(bf16, {1, 512}, 1), filled(bf16, {512, 1}, 1))), Each(512));
 }
 
+TEST(Product, OfManyTermsStaysAccurate) {
+  const Tensor ones = filled(f32, {1}, 1).as_strided({20'000'000}, {0});
+  EXPECT_THAT(values_of(matmul(ones, ones)), ElementsAre(20'000'000));
+}
+
 TEST(Product, KeepsInfinityInItsOwnRow) {
   const Tensor a = tensor_of(f32, {2, 1}, {kInf, 1});
   EXPECT_THAT(values_of(matmul(a, tensor_of(f32, {1, 2}, {2, 0}))),
@@ -59,16 +70,13 @@ TEST(Product, RefusesWhatDoesNotFit) {
   const auto refusal = [](const Dims& a, const Dims& b, DType left, DType right) {
     return [=] { matmul(Tensor::empty(a, left), Tensor::empty(b, right)); };
   };
-  const auto invalid = [](const std::string& text) {
-    return Fails(ErrorCode::invalid_argument, text);
-  };
   EXPECT_THAT(refusal({2, 3}, {4, 5}, f32, f32),
-              invalid("[matmul] Cannot multiply f32[2,3] by f32[4,5]: the first has 3 columns, and "
+              Invalid("[matmul] Cannot multiply f32[2,3] by f32[4,5]: the first has 3 columns, and "
                       "the second 4 rows."));
-  EXPECT_THAT(refusal({2, 1, 1}, {3, 1, 1}, f32, f32), invalid("[2] and [3] do not broadcast"));
-  EXPECT_THAT(refusal({}, {1}, f32, f32), invalid("each needs a dimension"));
-  EXPECT_THAT(refusal({1}, {1}, f32, f64), invalid("the types differ"));
-  EXPECT_THAT(refusal({1}, {1}, boolean, boolean), invalid("booleans"));
+  EXPECT_THAT(refusal({2, 1, 1}, {3, 1, 1}, f32, f32), Invalid("[2] and [3] do not broadcast"));
+  EXPECT_THAT(refusal({}, {1}, f32, f32), Invalid("each needs a dimension"));
+  EXPECT_THAT(refusal({1}, {1}, f32, f64), Invalid("the types differ"));
+  EXPECT_THAT(refusal({1}, {1}, boolean, boolean), Invalid("booleans"));
 }
 
 }  // namespace

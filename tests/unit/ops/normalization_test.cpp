@@ -3,7 +3,7 @@
 namespace gems::test {
 namespace {
 
-ON_EACH_ARCH(Normalizations);
+SUITE_ON_EACH_ARCH(Normalizations, OperatorTest);
 
 const std::vector<Dims> shapes{{1}, {70, 3}, {9, 100}, {3, 2, 777}, {2, 4096}, {3, 9000}};
 
@@ -71,6 +71,15 @@ TEST(Normalization, ALargeMeanDoesNotSwampTheVariance) {
   EXPECT_THAT(values_of(layer_norm(x, {4}, {}, {}, 0)), ElementsAre(-1, 1, -1, 1));
 }
 
+TEST_P(Normalizations, AConstantRowHasNoDeviation) {
+  for (const std::int64_t length : {3, 768, 9001}) {
+    for (const double value : {3.3, 100.1, 123456.7}) {
+      EXPECT_THAT(values_of(layer_norm(filled(f32, {2, length}, value), {length}, {}, {}, 1e-12)),
+                  Each(0));
+    }
+  }
+}
+
 TEST(Normalization, SoftmaxCastsItsInputFirst) {
   const Tensor y = softmax(tensor_of(i32, {2}, {256, 257}), -1, bf16);
   EXPECT_EQ(y.dtype(), bf16);
@@ -78,16 +87,13 @@ TEST(Normalization, SoftmaxCastsItsInputFirst) {
 }
 
 TEST(Normalization, RefusesWhatDoesNotFit) {
-  const auto invalid = [](const std::string& text) {
-    return Fails(ErrorCode::invalid_argument, text);
-  };
   const Tensor x = filled(f32, {2, 3}, 1);
-  EXPECT_THAT([&] { softmax(x, 2); }, invalid("[softmax] f32[2,3] has no dimension 2"));
-  EXPECT_THAT([&] { softmax(copy(x, i32)); }, invalid("The input is i32"));
-  EXPECT_THAT([&] { layer_norm(x, {2}); }, invalid("normalized_shape is [2]"));
-  EXPECT_THAT([&] { layer_norm(x, {}); }, invalid("normalized_shape is []"));
-  EXPECT_THAT([&] { rms_norm(x, {3}, x); }, invalid("weight is f32[2,3]"));
-  EXPECT_THAT([&] { layer_norm(x, {3}, {}, filled(i8, {3}, 1)); }, invalid("bias is i8"));
+  EXPECT_THAT([&] { softmax(x, 2); }, Invalid("[softmax] f32[2,3] has no dimension 2"));
+  EXPECT_THAT([&] { softmax(copy(x, i32)); }, Invalid("The input is i32"));
+  EXPECT_THAT([&] { layer_norm(x, {2}); }, Invalid("normalized_shape is [2]"));
+  EXPECT_THAT([&] { layer_norm(x, {}); }, Invalid("normalized_shape is []"));
+  EXPECT_THAT([&] { rms_norm(x, {3}, x); }, Invalid("weight is f32[2,3]"));
+  EXPECT_THAT([&] { layer_norm(x, {3}, {}, filled(i8, {3}, 1)); }, Invalid("bias is i8"));
   EXPECT_EQ(to_string(layer_norm(Tensor::empty({4, 0}, f32), {0})), "f32[4,0]");
 }
 

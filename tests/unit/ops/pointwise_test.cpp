@@ -5,7 +5,7 @@
 namespace gems::test {
 namespace {
 
-ON_EACH_ARCH(PointwiseOps);
+SUITE_ON_EACH_ARCH(PointwiseOps, OperatorTest);
 
 TEST_P(PointwiseOps, AddAndMulTakeEveryPairOfTypes) {
   for_pairs(kAllTypes, kAllTypes, [](DType a, DType b) {
@@ -89,7 +89,7 @@ TEST(PointwiseOp, IntegersWrapAndBooleansAreLogic) {
 
 TEST(PointwiseOp, PromotesAsPyTorchDoes) {
   const auto type_of = [](const Argument& a, const Argument& b) {
-    return explain("add", {a, b}).results[0].dtype();
+    return explain("add", {a, b}).outputs[0].dtype();
   };
   const auto vector = [](DType type) { return Tensor::placeholder({2}, type); };
   const auto zero_dim = [](DType type) { return Tensor::placeholder({}, type); };
@@ -115,6 +115,13 @@ TEST(PointwiseOp, RoundsToThePromotedTypeBeforeAWiderOut) {
   EXPECT_THAT(values_of(out), ElementsAre(1));
 }
 
+TEST(PointwiseOp, KeepsAZeroDimFactorOfAHalfWide) {
+  EXPECT_THAT(values_of(mul(filled(f16, {1}, 0x1p-10), filled(i64, {}, 1 << 17))),
+              ElementsAre(128));
+  EXPECT_THAT(values_of(mul(filled(bf16, {1}, 3), filled(i64, {}, 257))), ElementsAre(772));
+  EXPECT_THAT(values_of(mul(filled(bf16, {1}, 3), filled(i64, {1}, 257))), ElementsAre(768));
+}
+
 TEST(PointwiseOp, CopyBroadcastsAndRoundsToNearestEven) {
   const Tensor out = filled(bf16, {2, 2}, 0);
   copy_out(out, tensor_of(f32, {2}, {257, 259}));
@@ -126,19 +133,16 @@ TEST(PointwiseOp, CopyBroadcastsAndRoundsToNearestEven) {
 }
 
 TEST(PointwiseOp, RefusesWhatPyTorchDoes) {
-  const auto invalid = [](const std::string& text) {
-    return Fails(ErrorCode::invalid_argument, text);
-  };
   const Tensor whole = filled(i8, {2, 3}, 1);
   const Tensor real = filled(f32, {2}, 1);
   EXPECT_THAT([&] { add(whole, real); },
-              invalid("[add] The shapes [2,3] and [2] do not broadcast"));
-  EXPECT_THAT([&] { add(whole, whole, 0.5); }, invalid("alpha cannot be a real"));
-  EXPECT_THAT([&] { add(whole, whole, true); }, invalid("alpha cannot be a boolean"));
-  EXPECT_THAT([&] { add(whole, whole, 300); }, invalid("alpha is 300, which does not fit i8"));
-  EXPECT_THAT([&] { mul_out(whole, whole, 0.5); }, invalid("f32, which out cannot hold"));
-  EXPECT_THAT([&] { silu(whole); }, invalid("[silu] The input is i8"));
-  EXPECT_THAT([&] { copy_out(filled(f32, {3}, 0), whole); }, invalid("does not broadcast to [3]"));
+              Invalid("[add] The shapes [2,3] and [2] do not broadcast"));
+  EXPECT_THAT([&] { add(whole, whole, 0.5); }, Invalid("alpha cannot be a real"));
+  EXPECT_THAT([&] { add(whole, whole, true); }, Invalid("alpha cannot be a boolean"));
+  EXPECT_THAT([&] { add(whole, whole, 300); }, Invalid("alpha is 300, which does not fit i8"));
+  EXPECT_THAT([&] { mul_out(whole, whole, 0.5); }, Invalid("f32, which out cannot hold"));
+  EXPECT_THAT([&] { silu(whole); }, Invalid("[silu] The input is i8"));
+  EXPECT_THAT([&] { copy_out(filled(f32, {3}, 0), whole); }, Invalid("does not broadcast to [3]"));
   EXPECT_THAT([&] { gelu(real, "fast"); }, Fails(ErrorCode::usage, "none or tanh"));
 }
 

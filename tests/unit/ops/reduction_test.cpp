@@ -3,7 +3,7 @@
 namespace gems::test {
 namespace {
 
-ON_EACH_ARCH(Reductions);
+SUITE_ON_EACH_ARCH(Reductions, OperatorTest);
 
 struct Case {
   Dims shape;
@@ -24,7 +24,7 @@ void expect_all_match(const Tensor& x, const Dims& dims, Layout out = Layout::co
   EXPECT_TRUE(matches_reference("sum", {x, dims, keepdim}, scale_of(x), out));
   EXPECT_TRUE(matches_reference("amax", {x, dims, keepdim}, 0, out));
   if (x.dtype() == boolean) return;
-  const auto dim = dims.size() == 1 ? std::optional(dims[0]) : std::nullopt;
+  const Argument dim = dims.size() == 1 ? Argument(dims[0]) : Argument();
   EXPECT_TRUE(matches_reference("argmax", {x, dim, keepdim}, 0, out));
 }
 
@@ -109,16 +109,16 @@ TEST(Reduction, HandlesEmptyTensors) {
   EXPECT_THAT(values_of(sum(none, {0})), ElementsAre(0, 0, 0));
   EXPECT_THAT(values_of(sum(none)), ElementsAre(0));
   EXPECT_EQ(to_string(amax(none, {1})), "f32[0]");
-  const auto refused = Fails(ErrorCode::invalid_argument, "Dimension 0 of f32[0,3] is empty");
+  const auto refused = Invalid("Dimension 0 of f32[0,3] is empty");
   EXPECT_THAT([&] { amax(none); }, refused);
   EXPECT_THAT([&] { argmax(none, 0); }, refused);
 }
 
 TEST(Reduction, RefusesBadDimensions) {
   const Tensor x = filled(f32, {2, 3}, 1);
-  EXPECT_THAT([&] { sum(x, {2}); }, Fails(ErrorCode::invalid_argument, "Give one from -2 to 1"));
-  EXPECT_THAT([&] { amax(x, {1, -1}); }, Fails(ErrorCode::invalid_argument, "dim=[1,-1] twice"));
-  EXPECT_THAT([&] { argmax(copy(x, boolean)); }, Fails(ErrorCode::invalid_argument, "is bool"));
+  EXPECT_THAT([&] { sum(x, {2}); }, Invalid("Give one from -2 to 1"));
+  EXPECT_THAT([&] { amax(x, {1, -1}); }, Invalid("dim=[1,-1] twice"));
+  EXPECT_THAT([&] { argmax(copy(x, boolean)); }, Invalid("is bool"));
 }
 
 }  // namespace

@@ -5,8 +5,6 @@
 namespace gems::test {
 namespace {
 
-auto Invalid(const std::string& text) { return Fails(ErrorCode::invalid_argument, text); }
-
 TEST(ByName, CallsAndDescribesOperators) {
   const Tensor x = tensor_of(f32, {2, 2}, {1, 2, 3, 4});
   const Tensor columns = call("sum", x, 0, arg("keepdim", true)).at(0);
@@ -19,6 +17,35 @@ TEST(ByName, CallsAndDescribesOperators) {
   EXPECT_THAT(find_operator("copy").implementations,
               ElementsAre("copy.cpu", "copy.generic", "copy.emulated", "copy.reference"));
   EXPECT_THAT([&] { call("sofmax", x); }, Fails(ErrorCode::usage, "Did you mean 'softmax'?"));
+}
+
+TEST(ByName, ArgumentsKeepTheirValues) {
+  std::vector<NamedArgument> arguments;
+  arguments.emplace_back(filled(f32, {2, 4}, 1));
+  arguments.push_back(arg(std::string("dim"), Dims{0}));
+  arguments.push_back(arg("dtype", std::string("float64")));
+  EXPECT_EQ(to_string(call("sum", arguments).at(0)), "f64[4]");
+}
+
+TEST(Typed, TakesTheHostsOwnTypesButNoPointerAsANumber) {
+  const std::vector<std::int64_t> last{2};
+  const Tensor x = filled(f32, last, 1);
+  EXPECT_THAT(values_of(layer_norm(x, last, std::nullopt, std::optional(x))), ElementsAre(1, 1));
+  EXPECT_THAT(values_of(call("rms_norm", x, last, arg("eps", 0)).at(0)), ElementsAre(1, 1));
+  EXPECT_FALSE((std::is_convertible_v<const Tensor*, Operand>));
+  EXPECT_FALSE((std::is_convertible_v<const char*, Scalar>));
+}
+
+TEST(Typed, AKernelsTextConstantCountsByItsLetters) {
+  void (*const body)(const tl::Ptr&, std::string_view) =
+      [](const tl::Ptr& x, std::string_view mode) { tl::store(x, mode == "one" ? 1 : 2); };
+  const Tensor x = filled(f32, {1}, 0);
+  std::string mode = "one";
+  tl::Kernel("choose", body).launch({1}, x, mode);
+  EXPECT_THAT(values_of(x), ElementsAre(1));
+  mode = "two";
+  tl::Kernel("choose", body).launch({1}, x, mode);
+  EXPECT_THAT(values_of(x), ElementsAre(2));
 }
 
 TEST(Dispatch, ChecksTheTensors) {

@@ -120,7 +120,7 @@ TEST(Explain, NeedsNoDevice) {
   EXPECT_EQ(story.route, Route::host);
   EXPECT_THAT(rejections(story), ElementsAre("softmax.generic: mlu:0 has no float64"));
   EXPECT_THAT(story.obstacle, HasSubstr("needs a plug-in"));
-  EXPECT_EQ(to_string(story.results.at(0)), "f64[4,8]");
+  EXPECT_EQ(to_string(story.outputs.at(0)), "f64[4,8]");
 }
 
 TEST(DefaultDevice, OneThatIsNamedAndMissingIsAnError) {

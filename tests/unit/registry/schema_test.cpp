@@ -11,12 +11,11 @@ const Schema schema(
     R"(str mode="fast", *, ScalarType? dtype=None) -> Tensor)");
 const Tensor x = Tensor::placeholder({2}, DType::f32);
 
-BoundCall bind(const std::vector<NamedArgument>& arguments) { return schema.bind(arguments); }
-
 TEST(Schema, AddsTheDefaults) {
-  const BoundCall call = bind({x, 7});
+  const std::vector<NamedArgument> arguments{x, 7};
+  const BoundCall call = schema.bind(arguments);
   EXPECT_EQ(call.op, "op");
-  EXPECT_EQ(&call.tensor(0), &x);
+  EXPECT_EQ(to_string(call.tensor(0)), "f32[2]");
   EXPECT_EQ(call.integers(1), Dims{7});
   EXPECT_EQ(call.optional_tensor(2), nullptr);
   EXPECT_EQ(call.number(3).to_double(), 1e-5);
@@ -27,18 +26,20 @@ TEST(Schema, AddsTheDefaults) {
 }
 
 TEST(Schema, PositionalArgumentsFillWhatIsNotNamed) {
-  const Tensor w = x;
+  const Tensor w = x.view({2, 1});
   const Dims shape{2, 3};
-  const BoundCall call = bind({x, w, arg("shape", shape), arg("dtype", "float16"), arg("out", x)});
+  const std::vector<NamedArgument> arguments{x, w, arg("shape", shape), arg("dtype", "float16"),
+                                             arg("out", x.view({1, 2}))};
+  const BoundCall call = schema.bind(arguments);
   EXPECT_EQ(call.integers(1), shape);
-  EXPECT_EQ(call.optional_tensor(2), &w);
+  EXPECT_EQ(to_string(call.tensor(2)), "f32[2,1]");
   EXPECT_EQ(call.optional_dtype(6), DType::f16);
-  EXPECT_EQ(call.out, &x);
+  EXPECT_EQ(to_string(*call.out), "f32[1,2]");
 }
 
 TEST(Schema, SaysWhatDoesNotFit) {
   const auto expect = [](const std::vector<NamedArgument>& arguments, const std::string& text) {
-    EXPECT_THAT([&] { bind(arguments); }, Fails(ErrorCode::usage, text));
+    EXPECT_THAT([&] { schema.bind(arguments); }, Fails(ErrorCode::usage, text));
   };
   expect({x}, "[op] 'shape' is missing. The signature is op(Tensor x,");
   expect({x, 1.0}, "'shape' must be a list of integers, not 1.0.");
