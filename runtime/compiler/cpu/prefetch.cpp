@@ -6,9 +6,6 @@ using namespace mlir;
 
 namespace {
 
-// For shorter rows the processor's own prefetcher is far enough ahead.
-constexpr std::int64_t kShortestRow = 512;
-
 /// Whether the pointers are contiguous along the sweep, and can be computed here and now.
 bool can_prefetch(Program& program, const Sweep& sweep, const View& pointers) {
   bool known = tt::shape_of(pointers.value) == ArrayRef(sweep.shape);
@@ -22,7 +19,7 @@ bool can_prefetch(Program& program, const Sweep& sweep, const View& pointers) {
 }  // namespace
 
 void PrefetchPlan::add_prefetches(Program& program, Sweep& sweep) {
-  if (sweep.shape[sweep.axis] < kShortestRow) return;
+  if (sweep.shape[sweep.axis] < kLongRow) return;
   Operation* reread = nullptr;
   program.walk(sweep.roots(), [&](const View& view) {
     auto load = view.value.getDefiningOp<tt::LoadOp>();

@@ -6,6 +6,9 @@
 
 namespace gems::compiler {
 
+/// For shorter rows the processor's own prefetcher is far enough ahead.
+inline constexpr std::int64_t kLongRow = 512;
+
 /// A kernel that passes over a long row several times waits for memory in the first pass and the
 /// last, and leaves it idle between them. So the second pass asks for the next row, and for the
 /// lines that the store will write.

@@ -2,6 +2,8 @@
 
 #include <mlir/IR/Matchers.h>
 
+#include "runtime/compiler/cpu/prefetch.h"
+
 namespace gems::compiler {
 
 using namespace mlir;
@@ -47,6 +49,9 @@ void RowEmitter::survey() {
     note_access(View::of(store.getPointer()), store.getMask() ? View::of(store.getMask()) : View());
   }
   for (const Prefetch& prefetch : sweep_.prefetches) contiguous_.push_back(prefetch.pointers);
+
+  // With this much work for each vector, the processor does not look far enough ahead by itself.
+  streams_ = sweep_.store && cost > 16 && length_ >= kLongRow;
 
   // Unrolling hides the latency of a reduction's chain and the cost of the loop. A long body does
   // that by itself, and each copy costs compile time.
@@ -207,13 +212,17 @@ Values RowEmitter::emit_masked(Value begin, Value end, const Stretches& stretche
 }
 
 void RowEmitter::emit_prefetches(Value lane, Value row_length) {
-  for (const auto& [pointers, is_store] : sweep_.prefetches) {
+  constexpr std::int64_t kLead = 512;
+  const auto ask = [&](const View& pointers, Value ahead) {
     const Type element = emit_.lowered(tt::pointee_of(pointers.value.getType()));
-    Value first = origins_.at(pointers);
-    if (!is_store) first = emit_.offset(first, element, row_length);
-    emit_.prefetch(emit_.offset(first, element, lane), bytes_of(element) * width_ * unroll_,
-                   Emitter::Cache::first_level);
+    emit_.prefetch(emit_.offset(emit_.offset(origins_.at(pointers), element, ahead), element, lane),
+                   bytes_of(element) * width_ * unroll_, Emitter::Cache::first_level);
+  };
+  for (const auto& [pointers, is_store] : sweep_.prefetches) {
+    ask(pointers, is_store ? emit_.index(0) : row_length);
   }
+  if (!streams_) return;
+  for (const View& pointers : contiguous_) ask(pointers, emit_.index(kLead));
 }
 
 Values RowEmitter::emit_loop(Value begin, Value end, const Values& registers, int unroll,

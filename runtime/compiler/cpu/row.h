@@ -64,6 +64,7 @@ class RowEmitter {
   std::map<View, mlir::Value> origins_;
   llvm::SmallVector<View> divisions_;  ///< Those that make runs, operands first.
   int unroll_ = 1;
+  bool streams_ = false;  ///< Whether to prefetch, a little ahead, all that it reads and writes.
 };
 
 }  // namespace gems::compiler
