@@ -23,7 +23,7 @@ double number_from(const std::string& command) {
   // NOLINTNEXTLINE(bugprone-command-processor): the commands are our own.
   FILE* output = popen(command.c_str(), "r");
   std::array<char, 64> line{};
-  const bool printed = output && std::fgets(line.data(), line.size(), output);
+  const bool printed = output != nullptr && std::fgets(line.data(), line.size(), output) != nullptr;
   if (!output || pclose(output) != 0 || !printed) throw std::runtime_error(command + " failed.");
   return std::stod(line.data());
 }

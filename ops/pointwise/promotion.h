@@ -14,7 +14,7 @@ Result broadcast_and_promote(const Call& call, std::span<const Argument> operand
 /// a 16-bit real only an integer tensor with dimensions is rounded to that.
 inline DType read_as(const Argument& operand, DType promoted, DType working) {
   const Tensor* tensor = operand.tensor();
-  const bool is_rounded = tensor && tensor->rank() > 0 && !is_floating(tensor->dtype());
+  const bool is_rounded = tensor != nullptr && tensor->rank() > 0 && !is_floating(tensor->dtype());
   return is_rounded || !is_floating(promoted) ? promoted : working;
 }
 

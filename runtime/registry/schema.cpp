@@ -61,16 +61,18 @@ std::optional<Schema::Parameter> parse_parameter(std::string_view text) {
 
 bool is_of_kind(const Argument& given, ParameterKind kind) {
   const Scalar* number = given.number();
-  const bool is_integer = number && number->dtype() == DType::i64;
+  const bool is_tensor = given.tensor() != nullptr;
+  const bool is_number = number != nullptr;
+  const bool is_integer = is_number && number->dtype() == DType::i64;
   switch (kind) {
-    case ParameterKind::tensor: return given.tensor() != nullptr;
-    case ParameterKind::operand: return given.tensor() || number;
+    case ParameterKind::tensor: return is_tensor;
+    case ParameterKind::operand: return is_tensor || is_number;
     case ParameterKind::number:
-    case ParameterKind::real: return number != nullptr;
+    case ParameterKind::real: return is_number;
     case ParameterKind::integer: return is_integer;
     case ParameterKind::integers:
       return is_integer || std::holds_alternative<const Dims*>(given.value());
-    case ParameterKind::boolean: return number && number->dtype() == DType::boolean;
+    case ParameterKind::boolean: return is_number && number->dtype() == DType::boolean;
     case ParameterKind::text: return std::holds_alternative<std::string_view>(given.value());
     case ParameterKind::dtype: return std::holds_alternative<DType>(given.value());
   }
@@ -121,7 +123,8 @@ BoundCall Schema::bind(std::span<const NamedArgument> arguments) const {
   // The last place is that of `out`.
   SmallVector<const Argument*, 8> given(parameters_.size() + 1, nullptr);
   for (const NamedArgument& each : arguments) {
-    if (!each.name().empty() && std::exchange(given[position_of(each.name())], &each.value())) {
+    if (each.name().empty()) continue;
+    if (std::exchange(given[position_of(each.name())], &each.value()) != nullptr) {
       refuse(fmt::format("'{}' is given twice.", each.name()));
     }
   }

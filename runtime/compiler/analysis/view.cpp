@@ -59,8 +59,8 @@ bool is_view(Operation* op) {
 }
 
 bool is_lanewise(Operation* op) {
-  return op && (op->hasTrait<OpTrait::Elementwise>() || is_view(op) ||
-                isa<tt::LoadOp, tt::MakeRangeOp, arith::ConstantOp>(op));
+  return op != nullptr && (op->hasTrait<OpTrait::Elementwise>() || is_view(op) ||
+                           isa<tt::LoadOp, tt::MakeRangeOp, arith::ConstantOp>(op));
 }
 
 bool is_index_arithmetic(Operation* op) {

@@ -51,7 +51,7 @@ void RowEmitter::survey() {
   for (const Prefetch& prefetch : sweep_.prefetches) contiguous_.push_back(prefetch.pointers);
 
   // With this much work for each vector, the processor does not look far enough ahead by itself.
-  streams_ = sweep_.store && cost > 16 && length_ >= kLongRow;
+  streams_ = sweep_.store != nullptr && cost > 16 && length_ >= kLongRow;
 
   // Unrolling hides the latency of a reduction's chain and the cost of the loop. A long body does
   // that by itself, and each copy costs compile time.

@@ -14,9 +14,9 @@ namespace {
 /// Runs the sweep along the dimension in which the store is contiguous, if there is one.
 void follow_pointer(Program& program, Sweep& sweep) {
   const View pointer = View::of(sweep.store.getPointer());
-  for (const int loop : pointer.loops) {
+  for (const std::int8_t loop : pointer.loops) {
     if (loop != View::kFixed && program.lanes.along(pointer, loop, true) == Lanes::affine) {
-      sweep.axis = loop;
+      sweep.axis = static_cast<unsigned char>(loop);
     }
   }
 }

@@ -23,7 +23,7 @@ int contiguous_loop(Program& program, const Sweep& sweep, const View& view) {
   if (program.lanes.along(pointer, sweep.axis, /*in_run=*/true) != Lanes::varying) {
     return sweep.axis;
   }
-  for (const int loop : view.loops) {
+  for (const std::int8_t loop : view.loops) {
     if (loop != View::kFixed && program.lanes.along(pointer, loop, true) == Lanes::affine) {
       return loop;
     }
@@ -88,7 +88,8 @@ SmallVector<View> Sweep::roots() const {
 
 void emit_sweep(Program& program, const Sweep& sweep) {
   const CrosswiseReads crosswise(program, sweep);
-  const bool only_fills = sweep.fills.size() == 1 && sweep.reductions.empty() && !sweep.store;
+  const bool only_fills =
+      sweep.fills.size() == 1 && sweep.reductions.empty() && sweep.store == nullptr;
   if (only_fills && crosswise.are_all && !crosswise.views.empty()) {
     fill_crosswise(program, sweep, sweep.fills.front(), crosswise.views.front().second);
     return;

@@ -107,7 +107,7 @@ struct GEMS_API Binding {
   void add_tensor(const Tensor& tensor) {
     add_address(tensor);
     mixes_devices |= device && device != tensor.device();
-    lacks_memory |= !tensor.data() && tensor.numel() > 0;
+    lacks_memory |= tensor.data() == nullptr && tensor.numel() > 0;
     device = tensor.device();
   }
 };
