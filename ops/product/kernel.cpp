@@ -63,6 +63,12 @@ std::int32_t block_for(std::int64_t count, std::initializer_list<std::int32_t> s
       sizes, {}, [&](std::int32_t size) { return ceil_div(count, size) * (size + kOverhead); });
 }
 
+/// Keeps both the runs and the chain of their sums short.
+std::int32_t run_for(std::int64_t terms) {
+  if (terms <= 256) return 0;
+  return terms <= 65536 ? 256 : 1024;
+}
+
 /// The stride of one of the last two dimensions. That of a single element does not matter, and so
 /// should not make another kernel.
 std::int64_t stride_of(const Tensor& matrix, std::size_t from_end) {
@@ -98,7 +104,7 @@ void matmul_generic(const Call& call, const tl::Launcher& launcher) {
   const Blocks blocks{.m = block_for(rows.size, {256, 128, 64, 16, 4, 1}),
                       .n = block_for(n, {256, 64, 16, 1}),
                       .k = block_for(k, {64, 16}),
-                      .run = k > 4096 && is_floating(call.type) ? 1024 : 0};
+                      .run = is_floating(call.type) ? run_for(k) : 0};
   launcher.launch(tl::Kernel(call.op, multiply, tl::Overlap::lanewise),
                   {ceil_div(rows.size, blocks.m), ceil_div(n, blocks.n), count_of(batch)},  //
                   batch, rows.size, n, k,                                                   //
