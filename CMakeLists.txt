@@ -20,6 +20,7 @@ include(cmake/Library.cmake)
 add_subdirectory(tools)
 
 if(GEMS_BUILD_TESTS)
+  enable_language(C)
   enable_testing()
   add_subdirectory(tests)
 endif()

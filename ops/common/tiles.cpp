@@ -7,8 +7,10 @@
 namespace gems::ops {
 namespace {
 
-/// The elements of a tile that is worth a program, and that fits the first-level cache.
-constexpr std::int32_t kTileSize = 4096;
+/// The elements of a tile: by default what is worth a program, and fits the first-level cache.
+std::int32_t tile_size(const Call& call) {
+  return static_cast<std::int32_t>(call.tuning(kTileKnob.name, 4096));
+}
 
 /// One element shares the kernel of many contiguous ones.
 constexpr Loop kSingle{.size = 1, .strides = {1, 1, 1, 1}};
@@ -25,10 +27,11 @@ tl::Value lanes_along(int axis, std::int64_t size) {
 
 }  // namespace
 
-Tiling Tiling::of_elements(const Tensors& tensors) {
+Tiling Tiling::of_elements(const Call& call, const Tensors& tensors) {
+  const std::int32_t tile = tile_size(call);
   Tiling tiling{.tensors = tensors,
                 .rows = loops_over(tensors[0]->shape(), DimSet().set(), tensors, Order::by_memory),
-                .block = {.rows = 1, .columns = kTileSize}};
+                .block = {.rows = 1, .columns = tile}};
   Loops& rows = tiling.rows;
   const Loop inner = rows.empty() ? kSingle : take_innermost(rows);
   tiling.columns.push_back(inner);
@@ -42,12 +45,15 @@ Tiling Tiling::of_elements(const Tensors& tensors) {
   });
   const bool transposes = across != rows.end();
   if (transposes) std::rotate(rows.begin(), across, across + 1);
-  const std::int32_t columns = inner.size <= 4 ? 4 : transposes || inner.size <= 64 ? 64 : 1024;
-  tiling.block = {.rows = kTileSize / columns, .columns = columns};
+  const std::int32_t columns = inner.size <= 4                  ? 4
+                               : transposes || inner.size <= 64 ? 64
+                                                                : std::min(tile, 1024);
+  tiling.block = {.rows = tile / columns, .columns = columns};
   return tiling;
 }
 
-Tiling Tiling::of_rows(const Tensors& tensors, DimSet dims, Order order) {
+Tiling Tiling::of_rows(const Call& call, const Tensors& tensors, DimSet dims, Order order) {
+  const std::int32_t tile = tile_size(call);
   const Dims& shape = tensors[0]->shape();
   Tiling tiling{.tensors = tensors,
                 .rows = loops_over(shape, ~dims, tensors, Order::by_memory),
@@ -58,11 +64,11 @@ Tiling Tiling::of_rows(const Tensors& tensors, DimSet dims, Order order) {
   // Within a tile, sums are plain chains of additions. Short ones keep a long sum accurate.
   const std::int64_t length = count_of(tiling.columns);
   if (across != 0 && (across < std::abs(along.strides[0]) || along.size == 1)) {
-    tiling.block = {.rows = block_for(tiling.rows[0].size, 256),
+    tiling.block = {.rows = block_for(tiling.rows[0].size, tile / 16),
                     .columns = block_for(length, 16),
                     .column_axis = 0};
   } else {
-    const std::int32_t columns = block_for(length, length <= kTileSize ? kTileSize : 1024);
+    const std::int32_t columns = block_for(length, length <= tile ? tile : std::min(tile, 1024));
     tiling.block = {.rows = std::max(512 / columns, 1), .columns = columns};
   }
   return tiling;

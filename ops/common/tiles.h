@@ -4,8 +4,12 @@
 
 #include "ops/common/loops.h"
 #include "runtime/core/shape.h"
+#include "runtime/registry/operator.h"
 
 namespace gems::ops {
+
+/// The most elements in a tile. Every operator that uses a `Tiling` has this knob.
+inline constexpr Knob kTileKnob{.name = "tile", .least = 64, .most = 65536};
 
 /// What is compiled in of a tiling.
 struct Block {
@@ -22,9 +26,9 @@ struct Tiling {
   Block block;
 
   /// For work on single elements. The first tensor is the one that is written.
-  static Tiling of_elements(const Tensors& tensors);
+  static Tiling of_elements(const Call& call, const Tensors& tensors);
   /// For work on whole rows of the first tensor, which run along the dimensions `dims`.
-  static Tiling of_rows(const Tensors& tensors, DimSet dims, Order order);
+  static Tiling of_rows(const Call& call, const Tensors& tensors, DimSet dims, Order order);
 
   std::int64_t row_blocks() const { return blocks(count_of(rows), block.rows); }
   std::int64_t column_blocks() const { return blocks(count_of(columns), block.columns); }

@@ -47,14 +47,14 @@ void norm_rows(const Tiles& tiles, const Strided& x, const Strided& y,
 
 void softmax_generic(const Call& call, const tl::Launcher& launcher) {
   const Tiling tiling =
-      Tiling::of_rows({&call.tensor(0), call.out}, softmax_dims(call), Order::by_memory);
+      Tiling::of_rows(call, {&call.tensor(0), call.out}, softmax_dims(call), Order::by_memory);
   launcher.launch(tl::Kernel(call.op, softmax_rows, tl::Overlap::lanewise), {tiling.row_blocks()},
                   tiling, tiling[0], tiling[1], tiling.column_blocks() == 1);
 }
 
 void norm_generic(const Norm& norm, const Call& call, const tl::Launcher& launcher) {
-  const Tiling tiling =
-      Tiling::of_rows({&norm.input, call.out, norm.weight, norm.bias}, norm.dims, Order::by_memory);
+  const Tiling tiling = Tiling::of_rows(call, {&norm.input, call.out, norm.weight, norm.bias},
+                                        norm.dims, Order::by_memory);
   const auto launch = [&](auto eps) {
     launcher.launch(tl::Kernel(call.op, norm_rows, tl::Overlap::lanewise), {tiling.row_blocks()},
                     tiling, tiling[0], tiling[1], tiling[2], tiling[3], eps, norm.centres,

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "gems/ops.h"
+#include "ops/common/tiles.h"
 #include "ops/common/types.h"
 #include "ops/normalization/normalization.h"
 #include "runtime/core/shape.h"
@@ -54,7 +55,9 @@ Operator norm_operator(std::string_view schema, Norm (*read)(const Call&)) {
           [=](const Call& call, const tl::Launcher& launcher) {
             norm_generic(read(call), call, launcher);
           },
-          [=](const Call& call) { norm_reference(read(call), *call.out); }, InPlace::on_first};
+          [=](const Call& call) { norm_reference(read(call), *call.out); },
+          InPlace::on_first,
+          {kTileKnob}};
 }
 
 }  // namespace
@@ -87,7 +90,11 @@ Norm Norm::rms(const Call& call) {
 // NOLINTNEXTLINE(misc-use-internal-linkage): the generated list of families calls it.
 void install(Registry& registry) {
   registry.define({Schema("softmax(Tensor input, int dim=-1, ScalarType? dtype=None) -> Tensor"),
-                   prepare_softmax, softmax_generic, softmax_reference, InPlace::on_first});
+                   prepare_softmax,
+                   softmax_generic,
+                   softmax_reference,
+                   InPlace::on_first,
+                   {kTileKnob}});
   registry.define(
       norm_operator("layer_norm(Tensor input, int[] normalized_shape, Tensor? weight=None, "
                     "Tensor? bias=None, float eps=1e-05) -> Tensor",

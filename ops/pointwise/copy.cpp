@@ -1,6 +1,7 @@
 #include "ops/pointwise/copy.h"
 
 #include "ops/common/reference.h"
+#include "ops/common/tiles.h"
 #include "ops/pointwise/generator.h"
 #include "runtime/core/shape.h"
 
@@ -38,7 +39,11 @@ void reference(const Call& call) {
 
 Operator copy_operator() {
   return {Schema("copy(Tensor input, Tensor? src=None, *, ScalarType? dtype=None) -> Tensor"),
-          prepare, generic, reference, InPlace::on_any};
+          prepare,
+          generic,
+          reference,
+          InPlace::on_any,
+          {kTileKnob}};
 }
 
 }  // namespace gems::ops::pointwise

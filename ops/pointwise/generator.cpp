@@ -1,6 +1,7 @@
 #include "ops/pointwise/generator.h"
 
 #include "ops/common/reference.h"
+#include "ops/common/tiles.h"
 #include "ops/common/types.h"
 #include "ops/pointwise/promotion.h"
 
@@ -31,7 +32,7 @@ Operator generate(std::string_view schema, const Formula& formula) {
 }
 
 Operator generate(std::string_view schema, const std::function<Formula(const Call&)>& choose) {
-  Operator op{.schema = Schema(schema), .in_place = InPlace::on_any};
+  Operator op{.schema = Schema(schema), .in_place = InPlace::on_any, .knobs = {kTileKnob}};
   std::size_t promoted = 0;
   std::vector<std::string> coefficients;
   for (const ParameterInfo& parameter : op.schema.parameters()) {

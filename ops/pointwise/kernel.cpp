@@ -95,7 +95,7 @@ void launch(const Call& call, const tl::Launcher& launcher, std::span<const Argu
             Formula::Kernel formula, DType working) {
   Tensors tensors{call.out};
   for (std::size_t i = 0; i < operands.size(); ++i) tensors.at(i + 1) = operands[i].tensor();
-  const Tiling tiling = Tiling::of_elements(tensors);
+  const Tiling tiling = Tiling::of_elements(call, tensors);
   launcher.launch(tl::Kernel(call.op, apply_formula, tl::Overlap::lanewise),
                   {tiling.row_blocks() * tiling.column_blocks()}, tiling, tiling[0],
                   Inputs::Given{call, operands, tiling, working}, formula,

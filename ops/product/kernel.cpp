@@ -55,12 +55,18 @@ void multiply(const Space& batch, const Index& m, const Index& n, const Index& k
   tl::store(c + batch.offset(id(2), c_batch) + i * c_m + j * c_n, total, (i < m) & (j < n));
 }
 
-/// Of the sizes, which descend, the largest that is worth the lanes it wastes at the edge.
-std::int32_t block_for(std::int64_t count, std::initializer_list<std::int32_t> sizes) {
+/// Of `largest` and the smaller sizes, which descend, the largest that is worth the lanes it wastes
+/// at the edge.
+std::int32_t block_for(std::int64_t count, std::int64_t largest,
+                       std::initializer_list<std::int64_t> smaller) {
   // A smaller block packs its operands more often. That costs as much as this many lanes more.
   constexpr std::int64_t kOverhead = 16;
-  return std::ranges::min(
-      sizes, {}, [&](std::int32_t size) { return ceil_div(count, size) * (size + kOverhead); });
+  const auto cost = [&](std::int64_t size) { return ceil_div(count, size) * (size + kOverhead); };
+  std::int64_t best = largest;
+  for (const std::int64_t size : smaller) {
+    if (size < largest && cost(size) < cost(best)) best = size;
+  }
+  return static_cast<std::int32_t>(best);
 }
 
 /// Keeps both the runs and the chain of their sums short.
@@ -101,10 +107,11 @@ void matmul_generic(const Call& call, const tl::Launcher& launcher) {
 
   const std::int64_t n = c.shape().back();
   const std::int64_t k = a.shape().back();
-  const Blocks blocks{.m = block_for(rows.size, {256, 128, 64, 16, 4, 1}),
-                      .n = block_for(n, {256, 64, 16, 1}),
-                      .k = block_for(k, {64, 16}),
-                      .run = is_floating(call.type) ? run_for(k) : 0};
+  const Blocks blocks{
+      .m = block_for(rows.size, call.tuning(kBlockM.name, 256), {256, 128, 64, 16, 4, 1}),
+      .n = block_for(n, call.tuning(kBlockN.name, 256), {256, 64, 16, 1}),
+      .k = block_for(k, call.tuning(kBlockK.name, 64), {64, 16}),
+      .run = is_floating(call.type) ? run_for(k) : 0};
   launcher.launch(tl::Kernel(call.op, multiply, tl::Overlap::lanewise),
                   {ceil_div(rows.size, blocks.m), ceil_div(n, blocks.n), count_of(batch)},  //
                   batch, rows.size, n, k,                                                   //

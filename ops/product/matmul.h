@@ -13,6 +13,11 @@ struct Matrices {
   explicit Matrices(const Call& call);
 };
 
+/// The largest blocks. One of K must divide a run of terms.
+inline constexpr Knob kBlockM{.name = "block_m", .least = 1, .most = 1024};
+inline constexpr Knob kBlockN{.name = "block_n", .least = 1, .most = 1024};
+inline constexpr Knob kBlockK{.name = "block_k", .least = 4, .most = 256};
+
 void matmul_generic(const Call& call, const tl::Launcher& launcher);
 void matmul_reference(const Call& call);
 

@@ -62,8 +62,12 @@ Matrices::Matrices(const Call& call) : a(call.tensor(0)), b(call.tensor(1)), c(*
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): the generated list of families calls it.
 void install(Registry& registry) {
-  registry.define({Schema("matmul(Tensor input, Tensor other) -> Tensor"), prepare_matmul,
-                   matmul_generic, matmul_reference});
+  registry.define({Schema("matmul(Tensor input, Tensor other) -> Tensor"),
+                   prepare_matmul,
+                   matmul_generic,
+                   matmul_reference,
+                   InPlace::no,
+                   {kBlockM, kBlockN, kBlockK}});
 }
 
 }  // namespace ops::product

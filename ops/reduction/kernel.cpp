@@ -71,10 +71,10 @@ struct Stage {
   DType type;
   Tiling tiling;
 
-  Stage(Fold fold, DType type, const Tensors& tensors, DimSet dims)
+  Stage(const Call& call, Fold fold, DType type, const Tensors& tensors, DimSet dims)
       : fold(fold),
         type(type),
-        tiling(Tiling::of_rows(tensors, dims,
+        tiling(Tiling::of_rows(call, tensors, dims,
                                fold == Fold::argmax ? Order::row_major : Order::by_memory)) {}
 
   /// The columns of one part.
@@ -107,7 +107,7 @@ void launch(Fold fold, const Call& call, const tl::Launcher& launcher) {
   const Tensor* values = finds ? nullptr : &out;
   const Tensor* positions = finds ? &out : nullptr;
 
-  const Stage whole(fold, call.type, {&reduction.input, nullptr, values, positions},
+  const Stage whole(call, fold, call.type, {&reduction.input, nullptr, values, positions},
                     reduction.dims);
   const std::int64_t columns = count_of(whole.tiling.columns);
   const std::int64_t part_length = whole.part_length();
@@ -126,12 +126,12 @@ void launch(Fold fold, const Call& call, const tl::Launcher& launcher) {
   const Tensor first_partial = partial.slice(static_cast<std::int64_t>(dim), 0, 1);
   const Tensor first_found = found.slice(static_cast<std::int64_t>(dim), 0, 1);
 
-  Stage parts(fold, call.type,
+  Stage parts(call, fold, call.type,
               {&reduction.input, nullptr, &first_partial, finds ? &first_found : nullptr},
               reduction.dims);
   parts.tiling.block = whole.tiling.block;
   parts.launch(call, launcher, part_length, partial.strides()[dim]);
-  Stage(fold, partial.dtype(), {&partial, finds ? &found : nullptr, values, positions},
+  Stage(call, fold, partial.dtype(), {&partial, finds ? &found : nullptr, values, positions},
         reduction.dims)
       .launch(call, launcher, shape[dim]);
 }

@@ -1,4 +1,5 @@
 #include "gems/ops.h"
+#include "ops/common/tiles.h"
 #include "ops/reduction/reduction.h"
 #include "runtime/core/error.h"
 #include "runtime/registry/registry.h"
@@ -44,11 +45,23 @@ Result prepare_argmax(const Call& call) {
 void install(Registry& registry) {
   registry.define({Schema("sum(Tensor input, int[]? dim=None, bool keepdim=False, *, "
                           "ScalarType? dtype=None) -> Tensor"),
-                   prepare_sum, std::bind_front(launch, Fold::sum), sum_reference});
+                   prepare_sum,
+                   std::bind_front(launch, Fold::sum),
+                   sum_reference,
+                   InPlace::no,
+                   {kTileKnob}});
   registry.define({Schema("amax(Tensor input, int[]? dim=None, bool keepdim=False) -> Tensor"),
-                   prepare_amax, std::bind_front(launch, Fold::amax), amax_reference});
+                   prepare_amax,
+                   std::bind_front(launch, Fold::amax),
+                   amax_reference,
+                   InPlace::no,
+                   {kTileKnob}});
   registry.define({Schema("argmax(Tensor input, int? dim=None, bool keepdim=False) -> Tensor"),
-                   prepare_argmax, std::bind_front(launch, Fold::argmax), argmax_reference});
+                   prepare_argmax,
+                   std::bind_front(launch, Fold::argmax),
+                   argmax_reference,
+                   InPlace::no,
+                   {kTileKnob}});
 }
 
 }  // namespace ops::reduction

@@ -135,12 +135,14 @@ KernelBinary Pipeline::compile(std::string_view ttir, const std::string& dump_pr
   dump("input.ttir", [&] { return ttir; });
 
   const auto module = state_->parse(ttir);
+  const Capabilities uses = types_in(*module);
   KernelBinary binary;
   for (const auto& [index, stage] : llvm::enumerate(state_->stages)) {
     if (index == state_->front_stages) binary = describe_kernel(*module);
     state_->run(stage, *module, /*verify=*/false);
     dump(stage.name.str() + ".mlir", [&] { return printed(*module.get()); });
   }
+  binary.uses = uses;
   binary.scratch_bytes = module.get()->getAttrOfType<IntegerAttr>(kScratchAttr).getInt();
 
   llvm::LLVMContext context;
@@ -150,6 +152,14 @@ KernelBinary Pipeline::compile(std::string_view ttir, const std::string& dump_pr
   dump("optimized.ll", [&] { return printed(*code); });
   dump("assembly.s", [&] { return state_->codegen.assembly(*code); });
   binary.code = link_shared_object(state_->codegen.object(*code));
+  return binary;
+}
+
+KernelBinary Pipeline::describe(std::string_view ttir) {
+  const auto module = state_->parse(ttir);
+  state_->run(state_->stages.front(), *module, /*verify=*/false);
+  KernelBinary binary = describe_kernel(*module);
+  binary.uses = types_in(*module);
   return binary;
 }
 

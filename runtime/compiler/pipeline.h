@@ -19,6 +19,9 @@ class Pipeline {
   /// If `dump_prefix` is not empty, each stage's IR goes to a file whose name starts with it.
   KernelBinary compile(std::string_view ttir, const std::string& dump_prefix);
 
+  /// Checks the kernel, for a compiler of someone else's. The result has no code.
+  KernelBinary describe(std::string_view ttir);
+
   /// The IR after only the named passes.
   std::string run_passes(std::string_view ir, const std::vector<std::string>& names);
 

@@ -127,10 +127,4 @@ void copy_elements(const Tensor& from, const Tensor& to) {
   });
 }
 
-void fill_elements(const Tensor& tensor, Scalar value) {
-  for_each_index(tensor.shape(), [&](const Dims& index) {
-    write_element(element_address(tensor, offset_of(tensor, index)), tensor.dtype(), value);
-  });
-}
-
 }  // namespace gems

@@ -44,6 +44,4 @@ void for_each_index(const Dims& shape, Visit visit) {
 /// Copies between tensors of one type and shape that do not overlap.
 void copy_elements(const Tensor& from, const Tensor& to);
 
-void fill_elements(const Tensor& tensor, Scalar value);
-
 }  // namespace gems

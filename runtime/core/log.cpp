@@ -4,41 +4,33 @@
 #include <unistd.h>
 
 #include <array>
-#include <memory>
 #include <unordered_set>
 
 #include "runtime/core/file.h"
-#include "runtime/core/fork.h"
+#include "runtime/core/hook.h"
 #include "runtime/core/lifetime.h"
 #include "runtime/core/settings.h"
 
 namespace gems {
 namespace {
 
-struct LogState {
+struct Warnings {
   ForkSafeMutex mutex;
-  std::shared_ptr<const LogSink> sink;
   std::unordered_set<std::string> topics;
 };
-
-std::shared_ptr<const LogSink> current_sink() {
-  auto& state = immortal<LogState>();
-  const std::scoped_lock lock(state.mutex);
-  return state.sink;
-}
 
 }  // namespace
 
 void set_log_sink(LogSink sink) {
-  auto replacement = sink ? std::make_shared<const LogSink>(std::move(sink)) : nullptr;
-  auto& state = immortal<LogState>();
-  const std::scoped_lock lock(state.mutex);
-  state.sink.swap(replacement);
+  const bool is_set = static_cast<bool>(sink);
+  immortal<Hook<LogSink>>().set(std::move(sink), is_set);
 }
 
+bool is_logged(LogLevel level) { return level >= settings().log_level; }
+
 void log(LogLevel level, std::string_view message) {
-  if (level < settings().log_level) return;
-  if (const auto sink = current_sink()) {
+  if (!is_logged(level)) return;
+  if (const auto sink = immortal<Hook<LogSink>>().get()) {
     (*sink)(level, message);
     return;
   }
@@ -49,7 +41,7 @@ void log(LogLevel level, std::string_view message) {
 
 void warn_once(const std::string& topic, std::string_view message) {
   {
-    auto& state = immortal<LogState>();
+    auto& state = immortal<Warnings>();
     const std::scoped_lock lock(state.mutex);
     if (!state.topics.insert(topic).second) return;
   }
@@ -57,7 +49,7 @@ void warn_once(const std::string& topic, std::string_view message) {
 }
 
 void forget_warnings() {
-  auto& state = immortal<LogState>();
+  auto& state = immortal<Warnings>();
   const std::scoped_lock lock(state.mutex);
   state.topics.clear();
 }

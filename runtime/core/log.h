@@ -7,7 +7,10 @@
 
 namespace gems {
 
-/// Passes `message` to the sink if `GEMS_LOG` admits its level.
+/// Whether `GEMS_LOG` admits the level.
+bool is_logged(LogLevel level);
+
+/// Passes `message` to the sink if it does.
 void log(LogLevel level, std::string_view message);
 
 /// Logs a warning, unless one with this `topic` was logged before.

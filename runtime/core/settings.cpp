@@ -8,6 +8,7 @@
 #include "runtime/core/error.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/lifetime.h"
+#include "runtime/core/placement.h"
 #include "runtime/core/text.h"
 
 namespace gems {
@@ -67,16 +68,22 @@ std::filesystem::path cache_dir() {
   return {};
 }
 
+std::vector<std::string> names(const char* name) {
+  std::vector<std::string> list = split(normalized(variable(name)), ',');
+  std::erase(list, "");
+  return list;
+}
+
 Capabilities enabled_types() {
   Capabilities enabled;
-  for (const std::string& type : split(normalized(variable("GEMS_DISABLE_TYPES")), ',')) {
+  for (const std::string& type : names("GEMS_DISABLE_TYPES")) {
     if (type == "fp64") {
       enabled.fp64 = false;
     } else if (type == "bf16") {
       enabled.bf16 = false;
     } else if (type == "int64") {
       enabled.int64 = false;
-    } else if (!type.empty()) {
+    } else {
       refuse("GEMS_DISABLE_TYPES", "a list of fp64, bf16 and int64, separated by commas");
     }
   }
@@ -114,6 +121,9 @@ Settings read_environment() {
       "GEMS_FALLBACK",
       {{"allow", Fallback::allow}, {"warn", Fallback::warn}, {"error", Fallback::error}},
       Fallback::warn);
+  s.only_ops = names("GEMS_ONLY_OPS");
+  s.exclude_ops = names("GEMS_EXCLUDE_OPS");
+  s.placement = read_placement();
   return s;
 }
 
@@ -125,17 +135,54 @@ struct History {
   std::deque<Settings> versions;
 };
 
-const Settings& publish(Settings next) {
+/// Makes `next` the settings in force, unless they are no longer `previous`.
+bool publish(Settings next, const Settings* previous) {
   auto& history = immortal<History>();
   const std::scoped_lock lock(history.mutex);
   const auto known = std::ranges::find(history.versions, next);
   const Settings& kept =
       known != history.versions.end() ? *known : history.versions.emplace_back(std::move(next));
-  current.store(&kept, std::memory_order_release);
-  return kept;
+  return current.compare_exchange_strong(previous, &kept);
 }
 
-[[gnu::noinline]] const Settings& load() { return publish(read_environment()); }
+[[gnu::noinline]] const Settings& load() {
+  publish(read_environment(), nullptr);
+  return settings();
+}
+
+void check_range(std::string_view option, int value, int most) {
+  if (value >= 0 && value <= most) return;
+  fail(ErrorCode::bad_setting, "[configure] {} is {}, but must be from 0 to {}.", option, value,
+       most);
+}
+
+MatmulPrecision precision_under(const Options& options, MatmulPrecision now) {
+  using enum MatmulPrecision;
+  if (!options.allow_tf32) return options.matmul_precision.value_or(now);
+  const bool allows = *options.allow_tf32;
+  if (!options.matmul_precision) return allows ? std::max(now, high) : highest;
+  if (allows == (*options.matmul_precision == highest)) {
+    fail(ErrorCode::bad_setting,
+         "[configure] allow_tf32 is {}, but matmul_precision {} highest. Set only one of them.",
+         allows, allows ? "is" : "is not");
+  }
+  return *options.matmul_precision;
+}
+
+Settings changed_by(const Options& options, Settings s) {
+  s.threads = options.threads.value_or(s.threads);
+  s.inter_op_threads = options.inter_op_threads.value_or(s.inter_op_threads);
+  s.fallback = options.fallback.value_or(s.fallback);
+  s.matmul_precision = precision_under(options, s.matmul_precision);
+  s.deterministic = options.deterministic.value_or(s.deterministic);
+  s.autotune = options.autotune.value_or(s.autotune);
+  check_range("threads", s.threads, kMaxThreads);
+  check_range("inter_op_threads", s.inter_op_threads, kMaxThreads);
+  check_range("fallback", static_cast<int>(s.fallback), static_cast<int>(Fallback::error));
+  check_range("matmul_precision", static_cast<int>(s.matmul_precision),
+              static_cast<int>(MatmulPrecision::medium));
+  return s;
+}
 
 }  // namespace
 
@@ -148,18 +195,20 @@ void reset_settings() { current.store(nullptr, std::memory_order_release); }
 
 Options options() {
   const Settings& now = settings();
-  return {.threads = now.threads, .fallback = now.fallback};
+  return {.threads = now.threads,
+          .inter_op_threads = now.inter_op_threads,
+          .fallback = now.fallback,
+          .allow_tf32 = now.matmul_precision != MatmulPrecision::highest,
+          .matmul_precision = now.matmul_precision,
+          .deterministic = now.deterministic,
+          .autotune = now.autotune};
 }
 
 void configure(const Options& options) {
-  Settings next = settings();
-  next.threads = options.threads.value_or(next.threads);
-  next.fallback = options.fallback.value_or(next.fallback);
-  if (next.threads < 0 || next.threads > kMaxThreads) {
-    fail(ErrorCode::bad_setting, "[configure] threads is {}, but must be from 0 to {}.",
-         next.threads, kMaxThreads);
-  }
-  publish(std::move(next));
+  const Settings* previous = nullptr;
+  do {
+    previous = &settings();
+  } while (!publish(changed_by(options, *previous), previous));
 }
 
 }  // namespace gems

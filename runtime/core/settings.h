@@ -32,6 +32,15 @@ struct Settings {
   LogLevel log_level = LogLevel::warn;
   int threads = 0;
   Fallback fallback = Fallback::warn;
+  std::vector<std::string> only_ops;
+  std::vector<std::string> exclude_ops;
+  Placement placement;
+
+  // Only `configure` sets these.
+  int inter_op_threads = 0;
+  MatmulPrecision matmul_precision = MatmulPrecision::highest;
+  bool deterministic = false;
+  bool autotune = false;
 
   bool operator==(const Settings&) const = default;
 };

@@ -53,4 +53,39 @@ struct Extent {
   }
 };
 
+/// The addresses from a tensor's lowest byte to past its highest.
+struct Bytes {
+  std::uintptr_t begin;
+  std::uintptr_t end;
+
+  /// The tensor must not be empty.
+  static Bytes of(const Tensor& tensor) {
+    const Extent extent(tensor);
+    const std::size_t size = size_of(tensor.dtype());
+    return Bytes{extent.lowest * size, (extent.highest + 1) * size} +
+           reinterpret_cast<std::uintptr_t>(tensor.data());
+  }
+
+  Bytes operator+(std::uintptr_t distance) const { return {begin + distance, end + distance}; }
+  bool meets(const Bytes& other) const { return begin < other.end && other.begin < end; }
+};
+
+/// Throws if the tensor is a placeholder.
+inline void check_has_memory(std::string_view operation, const Tensor& tensor) {
+  if (tensor.data() || tensor.numel() == 0) return;
+  fail(ErrorCode::invalid_argument, "[{}] {} is a placeholder, and has no elements.", operation,
+       to_string(tensor));
+}
+
+/// Throws if the tensor, which is to be written, is broadcast.
+inline void check_writable(std::string_view operation, const Tensor& out) {
+  for (std::size_t dim = 0; dim < out.shape().size(); ++dim) {
+    if (out.strides()[dim] != 0 || out.shape()[dim] < 2 || out.numel() == 0) continue;
+    fail(ErrorCode::invalid_argument,
+         "[{}] out has stride 0 in dimension {}, so several results would share one place. Give "
+         "one that is not broadcast.",
+         operation, dim);
+  }
+}
+
 }  // namespace gems

@@ -1,8 +1,7 @@
+// Views. What touches a tensor's memory is in runtime/device/tensor_memory.cpp.
+
 #include "gems/tensor.h"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
 #include <utility>
 
 #include "runtime/core/elements.h"
@@ -48,47 +47,6 @@ void check_strides(const Dims& shape, const Dims& strides) {
   }
 }
 
-std::shared_ptr<void> allocate(const Tensor& tensor) {
-  constexpr std::size_t kCacheLine = 64;
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  const std::size_t bytes = std::max<std::size_t>(tensor.numel() * size_of(tensor.dtype()), 1);
-  const bool large = bytes >= 2 * kHugePage;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, large ? kHugePage : kCacheLine, bytes) != 0) {
-    fail(ErrorCode::out_of_memory, "[tensor] There is no memory for {}: {} bytes.",
-         to_string(tensor), bytes);
-  }
-  if (large) madvise(memory, bytes, MADV_HUGEPAGE);
-  return {memory, std::free};
-}
-
-void check_has_memory(const Tensor& tensor) {
-  if (!tensor.data() && tensor.numel() > 0) {
-    fail(ErrorCode::invalid_argument, "[tensor] {} is a placeholder, and has no elements.",
-         to_string(tensor));
-  }
-}
-
-void* checked_address(const Tensor& tensor, const Dims& index) {
-  check_has_memory(tensor);
-  bool inside = index.size() == tensor.shape().size();
-  for (std::size_t dim = 0; inside && dim < index.size(); ++dim) {
-    inside = index[dim] >= 0 && index[dim] < tensor.shape()[dim];
-  }
-  if (!inside) {
-    fail(ErrorCode::invalid_argument, "[tensor] {} has no element {}.", to_string(tensor),
-         to_string(index));
-  }
-  return element_address(tensor, offset_of(tensor, index));
-}
-
-Tensor cloned(const Tensor& tensor, Device device) {
-  check_has_memory(tensor);
-  Tensor clone = Tensor::empty(tensor.shape(), tensor.dtype(), device);
-  copy_elements(tensor, clone);
-  return clone;
-}
-
 }  // namespace
 
 Tensor Tensor::placeholder(const Dims& shape, DType dtype) {
@@ -98,14 +56,6 @@ Tensor Tensor::placeholder(const Dims& shape, DType dtype) {
   tensor.strides_ = row_major_strides(shape);
   tensor.numel_ = 1;
   for (const std::int64_t size : shape) tensor.numel_ *= size;
-  return tensor;
-}
-
-Tensor Tensor::empty(const Dims& shape, DType dtype, Device device) {
-  Tensor tensor = placeholder(shape, dtype);
-  tensor.owner_ = allocate(tensor);
-  tensor.data_ = tensor.owner_.get();
-  tensor.device_ = device;
   return tensor;
 }
 
@@ -182,18 +132,6 @@ Tensor Tensor::view(const Dims& shape) const {
          to_string(*this), to_string(strides_), to_string(shape));
   }
   return view;
-}
-
-Tensor Tensor::contiguous() const { return is_contiguous() ? *this : cloned(*this, device_); }
-
-Tensor Tensor::to(Device device) const { return device == device_ ? *this : cloned(*this, device); }
-
-Scalar Tensor::at(const Dims& index) const {
-  return read_element(checked_address(*this, index), dtype_);
-}
-
-void Tensor::set(const Dims& index, Scalar value) const {
-  write_element(checked_address(*this, index), dtype_, value);
 }
 
 std::string to_string(const Dims& dims) { return fmt::format("[{}]", fmt::join(dims, ",")); }

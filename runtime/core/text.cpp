@@ -1,6 +1,9 @@
 #include "runtime/core/text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <numeric>
 #include <system_error>
@@ -68,6 +71,20 @@ std::string suggestion(std::string_view name, std::span<const std::string> candi
     }
   }
   return nearest ? " Did you mean '" + *nearest + "'?" : "";
+}
+
+std::string_view as_clause(std::string_view sentence) {
+  if (sentence.ends_with('.')) sentence.remove_suffix(1);
+  return sentence;
+}
+
+std::string size_in_words(std::uint64_t bytes) {
+  constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  double amount = static_cast<double>(bytes) / 1024;
+  std::size_t unit = 0;
+  for (; amount >= 1024; ++unit) amount /= 1024;
+  return fmt::format("{:.1f} {}", amount, kUnits.at(unit));
 }
 
 std::string system_message(int error) { return std::generic_category().message(error); }

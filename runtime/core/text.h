@@ -23,6 +23,12 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 /// " Did you mean 'x'?" for the candidate nearest to `name`, or "" if none is near.
 std::string suggestion(std::string_view name, std::span<const std::string> candidates);
 
+/// Without its full stop, to stand inside another sentence.
+std::string_view as_clause(std::string_view sentence);
+
+/// Like "512 B" or "79.6 GiB".
+std::string size_in_words(std::uint64_t bytes);
+
 /// What the system says for an `errno`.
 std::string system_message(int error);
 

@@ -1,7 +1,6 @@
 #include "runtime/core/thread_pool.h"
 
 #include <linux/futex.h>
-#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,17 +8,18 @@
 #include <atomic>
 #include <cfenv>
 #include <chrono>
-#include <csignal>
 #include <exception>
 #include <memory>
-#include <system_error>
-#include <thread>
 #include <utility>
 #include <vector>
 
+#include "gems/host.h"
 #include "runtime/core/cpu_count.h"
 #include "runtime/core/fork.h"
+#include "runtime/core/hook.h"
+#include "runtime/core/lifetime.h"
 #include "runtime/core/settings.h"
+#include "runtime/core/thread.h"
 
 namespace gems {
 namespace {
@@ -122,26 +122,21 @@ class Pool {
   /// them there are.
   std::size_t hire(std::size_t threads) noexcept {
     if (members_.size() >= threads) return threads;
-    sigset_t all;
-    sigset_t saved;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);  // The host's signals go to the host's threads.
     try {
       members_.reserve(threads);
       while (members_.size() < threads) {
         auto member = std::make_unique<Member>();
-        std::thread(&Pool::serve, this, &member->signal, members_.size()).detach();
+        start_background_thread("gems-worker", [this, signal = &member->signal,
+                                                index = members_.size()] { serve(signal, index); });
         members_.push_back(std::move(member));
       }
     } catch (const std::exception&) {
       threads = members_.size();
     }
-    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
     return threads;
   }
 
   [[noreturn]] void serve(Signal* signal, std::size_t index) {
-    pthread_setname_np(pthread_self(), "gems-worker");
     while (true) {
       signal->wait_for(State::invited);
       if (!signal->change(State::invited, State::working)) continue;
@@ -187,7 +182,41 @@ class Pool {
   std::exception_ptr error_;
 };
 
+/// Gives the host one task for each thread. Their arithmetic is the caller's, as in the pool.
+void run_on_host(const ParallelLoop& loop, std::int64_t count, int tasks, LoopBody body,
+                 const void* context) {
+  femode_t callers{};
+  fegetmode(&callers);
+  std::atomic_flag failed;
+  std::exception_ptr error;
+  const auto start_of = [&](int task) {
+    return count / tasks * task + std::min<std::int64_t>(task, count % tasks);
+  };
+  loop(tasks, [&](int task) {
+    femode_t own{};
+    fegetmode(&own);
+    fesetmode(&callers);
+    try {
+      body(context, start_of(task), start_of(task + 1));
+    } catch (...) {
+      if (!failed.test_and_set()) error = std::current_exception();
+    }
+    fesetmode(&own);
+  });
+  if (error) std::rethrow_exception(error);
+}
+
 }  // namespace
+
+void set_parallel_loop(ParallelLoop loop) {
+  const bool is_set = static_cast<bool>(loop);
+  immortal<Hook<ParallelLoop>>().set(std::move(loop), is_set);
+}
+
+int inter_op_thread_count() {
+  const int chosen = settings().inter_op_threads;
+  return chosen > 0 ? chosen : std::clamp(Pool::instance().usable() / 2, 1, 8);
+}
 
 int thread_count() {
   const int chosen = settings().threads;
@@ -199,6 +228,8 @@ void parallel_for(std::int64_t count, std::int64_t max_threads, LoopBody body,
   const auto threads = std::min<std::int64_t>({count, max_threads, thread_count()});
   if (threads <= 1) {
     body(context, 0, count);
+  } else if (const auto loop = immortal<Hook<ParallelLoop>>().get()) {
+    run_on_host(*loop, count, static_cast<int>(threads), body, context);
   } else {
     Pool::instance().run(count, static_cast<std::size_t>(threads), body, context);
   }

@@ -7,6 +7,9 @@ namespace gems {
 /// The threads that a loop may use, the caller included.
 int thread_count();
 
+/// The threads that may run streams at once.
+int inter_op_thread_count();
+
 using LoopBody = void (*)(const void* context, std::int64_t begin, std::int64_t end);
 
 /// Calls `body` on ranges that cover [0, count) once, on at most `max_threads` threads, and returns

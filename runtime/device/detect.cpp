@@ -27,6 +27,7 @@ class Search {
     constexpr std::array kSteps{
         std::pair(DetectionSource::env, &Search::by_request),
         std::pair(DetectionSource::quick, &Search::by_quick_check),
+        std::pair(DetectionSource::library, &Search::by_plugin),
         std::pair(DetectionSource::probe, &Search::by_probe),
     };
     for (const auto& [source, step] : kSteps) {
@@ -60,8 +61,18 @@ class Search {
   // Vendor by vendor, not evidence by evidence: a look-alike's device node must outrank the library
   // that it ships under another vendor's name.
   const VendorRecord* by_quick_check() {
+    return first_found([&](const VendorRecord& vendor) { return quick_check(vendor, system_); });
+  }
+
+  const VendorRecord* by_plugin() {
+    return first_found([&](const VendorRecord& vendor) {
+      return vendor.plugin.empty() ? std::nullopt : system_.ask_plugin(vendor);
+    });
+  }
+
+  const VendorRecord* first_found(const auto& check) {
     for (const VendorRecord* vendor : candidates_) {
-      const std::optional<Finding> finding = quick_check(*vendor, system_);
+      const std::optional<Finding> finding = check(*vendor);
       if (!finding) continue;
       note(vendor->name, finding->reason);
       if (finding->present) return vendor;

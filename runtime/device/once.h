@@ -1,8 +1,11 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstdint>
 
+#include "runtime/core/error.h"
 #include "runtime/core/fork.h"
 
 namespace gems {
@@ -17,7 +20,12 @@ class Once {
   template <class Make>
   const T& get(Make make) {
     if (const T* value = peek()) return *value;
-    const Turn turn(owner_);
+    if (maker_ == pthread_self() && owner_ == this_process()) {
+      fail(ErrorCode::usage,
+           "Gems was called from a plug-in or a log sink while it was starting. Such a function "
+           "must not call back.");
+    }
+    const Turn turn(*this);
     if (!peek()) value_.store(new T(make()), std::memory_order_release);
     return *peek();
   }
@@ -26,25 +34,30 @@ class Once {
   const T* peek() const { return value_.load(std::memory_order_acquire); }
 
  private:
+  static std::uint32_t this_process() { return static_cast<std::uint32_t>(fork_generation() + 1); }
+
   /// A lock that holds its owner's fork generation, so that one inherited by a child reads as free.
   class Turn {
    public:
-    explicit Turn(std::atomic<std::uint32_t>& owner) : owner_(owner) {
-      const auto this_process = static_cast<std::uint32_t>(fork_generation() + 1);
-      while (owner_.exchange(this_process) == this_process) owner_.wait(this_process);
+    explicit Turn(Once& once) : once_(once) {
+      const std::uint32_t process = this_process();
+      while (once.owner_.exchange(process) == process) once.owner_.wait(process);
+      once.maker_ = pthread_self();
     }
     Turn(const Turn&) = delete;
     ~Turn() {
-      owner_.store(0);
-      owner_.notify_all();
+      once_.maker_ = pthread_t();
+      once_.owner_.store(0);
+      once_.owner_.notify_all();
     }
 
    private:
-    std::atomic<std::uint32_t>& owner_;
+    Once& once_;
   };
 
   std::atomic<const T*> value_ = nullptr;
   std::atomic<std::uint32_t> owner_ = 0;
+  std::atomic<pthread_t> maker_{};
 };
 
 }  // namespace gems

@@ -13,6 +13,7 @@
 #include "runtime/core/lifetime.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/text.h"
+#include "runtime/device/plugin_loader.h"
 
 namespace gems {
 namespace {
@@ -53,7 +54,8 @@ System this_system(const fs::path& root) {
                 .machine = this_machine(),
                 .root = root,
                 .program_path = split(path ? path : "/usr/bin:/bin", ':'),
-                .probe_timeout = settings().probe_timeout};
+                .probe_timeout = settings().probe_timeout,
+                .ask_plugin = ask_plugin};
   auto& host = immortal<Host>();
   const std::scoped_lock lock(host.mutex);
   system.attributes.assign(host.attributes.begin(), host.attributes.end());

@@ -2,9 +2,14 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "runtime/device/finding.h"
+#include "runtime/device/vendor_record.h"
 
 namespace gems {
 
@@ -23,6 +28,8 @@ struct System {
   /// The entries of `PATH`.
   std::vector<std::string> program_path;
   std::chrono::milliseconds probe_timeout{};
+  /// Runs the detection hook of a record that names a plug-in. Nothing if it has none.
+  std::function<std::optional<Finding>(const VendorRecord&)> ask_plugin;
 };
 
 /// This process as it is now, with `root` standing for "/". Throws `bad_setting`.

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 struct EmbeddedFile {
   std::string_view name;
   std::string_view text;
+  std::string_view tuning;
 };
 
 constexpr auto kBuiltIn = std::to_array<EmbeddedFile>({
@@ -28,14 +29,14 @@ constexpr auto kBuiltIn = std::to_array<EmbeddedFile>({
 });
 
 /// The folder's own record or, if it has none, those of the folders in it, by name.
-std::vector<fs::path> record_files(const fs::path& folder) {
+std::vector<fs::path> record_files(const fs::path& folder, std::vector<std::string>& faults) {
   std::vector<fs::path> files = find_files(folder, "vendor.toml");
   if (files.empty()) files = find_files(folder, "*/vendor.toml");
   std::error_code error;
   std::erase_if(files, [&](const fs::path& file) { return !fs::is_regular_file(file, error); });
   if (files.empty()) {
     const fs::directory_iterator listing(folder, error);
-    log(LogLevel::warn,
+    faults.push_back(
         fmt::format("[vendors] GEMS_VENDOR_PATH names '{}', where no record was found{}. Name a "
                     "folder that holds a vendor.toml, or folders that do.",
                     folder.string(), error ? ": " + error.message() : ""));
@@ -43,15 +44,16 @@ std::vector<fs::path> record_files(const fs::path& folder) {
   return files;
 }
 
-std::vector<VendorRecord> outside_records(std::span<const fs::path> folders) {
+std::vector<VendorRecord> outside_records(std::span<const fs::path> folders,
+                                          std::vector<std::string>& faults) {
   std::vector<VendorRecord> records;
   for (const fs::path& folder : folders) {
-    for (const fs::path& file : record_files(folder)) {
+    for (const fs::path& file : record_files(folder, faults)) {
       try {
         VendorRecord record = parse_vendor_toml(read_file(file), file);
         if (!find_vendor(records, record.name)) records.push_back(std::move(record));
       } catch (const Error& error) {
-        log(LogLevel::warn, fmt::format("[vendors] {} The record is ignored.", error.what()));
+        faults.push_back(fmt::format("[vendors] {} The record is ignored.", error.what()));
       }
     }
   }
@@ -78,22 +80,37 @@ std::vector<VendorRecord> by_priority(std::vector<VendorRecord> records) {
   return records;
 }
 
+struct Loaded {
+  std::vector<std::string> faults;
+  std::vector<VendorRecord> records = load_vendor_records(settings().vendor_path, &faults);
+};
+
+const Loaded& loaded() {
+  static constinit Once<Loaded> once;
+  return once.get([] { return Loaded(); });
+}
+
 }  // namespace
 
-std::vector<VendorRecord> load_vendor_records(std::span<const fs::path> folders) {
-  std::vector<VendorRecord> records = outside_records(folders);
+std::vector<VendorRecord> load_vendor_records(std::span<const fs::path> folders,
+                                              std::vector<std::string>* faults) {
+  std::vector<std::string> found;
+  std::vector<VendorRecord> records = outside_records(folders, found);
+  for (const std::string& fault : found) log(LogLevel::warn, fault);
+  if (faults) *faults = std::move(found);
   for (const EmbeddedFile& file : kBuiltIn) {
     VendorRecord record = parse_vendor_toml(file.text, file.name);
+    record.is_builtin = true;
+    record.builtin_tuning = file.tuning;
     if (!find_vendor(records, record.name)) records.push_back(std::move(record));
   }
   unify_dispatch_keys(records);
   return by_priority(std::move(records));
 }
 
-const std::vector<VendorRecord>& vendor_records() {
-  static constinit Once<std::vector<VendorRecord>> records;
-  return records.get([] { return load_vendor_records(settings().vendor_path); });
-}
+const std::vector<VendorRecord>& vendor_records() { return loaded().records; }
+
+const std::vector<std::string>& vendor_record_faults() { return loaded().faults; }
 
 const VendorRecord* find_vendor(std::string_view name) {
   return find_vendor(vendor_records(), name);

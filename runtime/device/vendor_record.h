@@ -37,6 +37,16 @@ struct VendorRecord : Vendor {
   /// The names of its runtime library, best first.
   std::vector<std::string> libraries;
   std::filesystem::path plugin;
+  /// Patterns of the archs that lack a type, whatever their driver says.
+  std::vector<std::string> archs_without_fp64;
+  std::vector<std::string> archs_without_bf16;
+  std::vector<std::string> archs_without_int64;
+
+  /// The record itself; for a built-in one, its name in the source tree.
+  std::filesystem::path file;
+  bool is_builtin = false;
+  /// The text of a built-in vendor's tuning.toml.
+  std::string_view builtin_tuning;
 
   /// The higher wins. By default it is above all built-in vendors, which a new one may imitate.
   std::int64_t priority = 1000;
@@ -55,11 +65,16 @@ struct VendorRecord : Vendor {
 };
 
 /// The built-in records and those under `folders`, highest priority first. Of several with one name
-/// the first in `folders` is kept. A bad record or folder is left out, with a warning.
-std::vector<VendorRecord> load_vendor_records(std::span<const std::filesystem::path> folders);
+/// the first in `folders` is kept. A bad record or folder is left out, with a warning,
+/// which is also added to `faults`.
+std::vector<VendorRecord> load_vendor_records(std::span<const std::filesystem::path> folders,
+                                              std::vector<std::string>* faults = nullptr);
 
 /// The records for `GEMS_VENDOR_PATH`, loaded once and never destroyed. Throws `bad_setting`.
 const std::vector<VendorRecord>& vendor_records();
+
+/// The warnings for the records and folders that `vendor_records()` left out.
+const std::vector<std::string>& vendor_record_faults();
 
 /// The record of this name, whatever its letter case and spaces, or null.
 const VendorRecord* find_vendor(std::string_view name);

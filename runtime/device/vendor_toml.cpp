@@ -1,17 +1,10 @@
 #include "runtime/device/vendor_toml.h"
 
-#define TOML_HEADER_ONLY 1
-#define TOML_ENABLE_FORMATTERS 0
-// The parser asserts on some malformed input just before it reports it, and we never abort.
-// NDEBUG would turn those assertions into assumptions, which is worse.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_cast<void>(0)
-#include <toml++/toml.h>
-
 #include <algorithm>
 
 #include "runtime/core/error.h"
 #include "runtime/core/text.h"
+#include "runtime/device/toml.h"
 
 namespace gems {
 namespace {
@@ -19,18 +12,11 @@ namespace {
 namespace fs = std::filesystem;
 using Strings = std::vector<std::string>;
 
-constexpr std::int64_t kFormat = 1;
-
 /// Typed access to a record's keys. It notes which were asked for: any other is unknown.
 class Fields {
  public:
   Fields(std::string_view text, fs::path file) : file_(std::move(file)) {
-    toml::table table;
-    try {
-      table = toml::parse(text);
-    } catch (const toml::parse_error& error) {
-      refuse("is not valid TOML at line {}: {}.", error.source().begin.line, error.description());
-    }
+    toml::table table = parse_toml(text, file_);
     for (auto&& [key, value] : table) {
       const std::string name = normalized(key.str());
       if (!table_.insert(name, std::move(value)).second) refuse("has the key '{}' twice.", name);
@@ -118,13 +104,6 @@ class Fields {
   Strings known_;
 };
 
-void check_format(Fields& fields) {
-  const std::int64_t format = fields.integer("format").value_or(kFormat);
-  if (format == kFormat) return;
-  fields.refuse("has format {}, but this release of Gems reads format {}. {}", format, kFormat,
-                format > kFormat ? "Upgrade Gems." : "Correct the number.");
-}
-
 /// Names become part of device names such as "NAME:0", where a bare number is an index.
 void check_name(const Fields& fields, std::string_view key, std::string_view name) {
   if (name.empty()) fields.refuse("lacks '{}', which every record needs.", key);
@@ -160,9 +139,11 @@ void anchor_paths(VendorRecord& record, const fs::path& folder) {
 
 VendorRecord parse_vendor_toml(std::string_view text, const fs::path& file) {
   Fields fields(text, file);
-  check_format(fields);  // First, since a newer format explains any key that we do not know.
+  check_format(fields.integer("format"),
+               file);  // First, since a newer format explains any key that we do not know.
 
   VendorRecord record;
+  record.file = file;
   record.name = normalized(fields.text("vendor"));
   record.device_name = normalized(fields.text("device_name"));
   record.aliases = fields.lower_case_list("aliases");
@@ -170,6 +151,9 @@ VendorRecord parse_vendor_toml(std::string_view text, const fs::path& file) {
   record.capabilities = {.fp64 = fields.flag("fp64", true),
                          .bf16 = fields.flag("bf16", true),
                          .int64 = fields.flag("int64", true)};
+  record.archs_without_fp64 = fields.lower_case_list("archs_without_fp64");
+  record.archs_without_bf16 = fields.lower_case_list("archs_without_bf16");
+  record.archs_without_int64 = fields.lower_case_list("archs_without_int64");
   record.driver = normalized(fields.text("driver"));
   record.libraries = fields.list("library");
   record.plugin = fields.text("plugin");

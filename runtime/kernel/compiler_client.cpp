@@ -15,7 +15,6 @@
 #include "runtime/core/file.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/lifetime.h"
-#include "runtime/core/log.h"
 #include "runtime/core/process.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/stats.h"
@@ -163,8 +162,10 @@ std::unique_ptr<Compiler> hire(const fs::path& program) {
   std::error_code ignored;
   if (folder.empty()) folder = fs::temp_directory_path(ignored);
   const fs::path file = folder / (key + ".ttir");
-  std::string advice = fmt::format("To reproduce it, run: '{}' --target {} '{}'",
-                                   compiler_path().string(), request[0], file.string());
+  const std::string task =
+      request[0] == kDescribeOnly ? "--pass check-kernel" : "--target " + request[0];
+  std::string advice = fmt::format("To reproduce it, run: '{}' {} '{}'", compiler_path().string(),
+                                   task, file.string());
   try {
     replace_file(file, {request[1]});
   } catch (const Error& error) {
@@ -225,15 +226,7 @@ std::string compiler_obstacle() {
 KernelBinary run_compiler(std::string_view ttir, const std::string& target,
                           const std::string& key) {
   if (const std::string obstacle = compiler_obstacle(); !obstacle.empty()) throw NoKernel(obstacle);
-  const Message request{target, std::string(ttir), dump_prefix(key)};
-  const auto start = Clock::now();
-  KernelBinary binary = exchange(request, key);
-  const std::chrono::nanoseconds spent = Clock::now() - start;
-  counters.compile_nanoseconds += spent.count();
-  ++counters.kernels_compiled;
-  log(LogLevel::info, fmt::format("[compile] {} for {} took {:.1f} ms; its key is {}.", binary.name,
-                                  target, 1e-6 * static_cast<double>(spent.count()), key));
-  return binary;
+  return exchange({target, std::string(ttir), dump_prefix(key)}, key);
 }
 
 void stop_compilers() {

@@ -9,8 +9,8 @@
 #include "runtime/core/lifetime.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/stats.h"
-#include "runtime/kernel/compiler_client.h"
-#include "runtime/kernel/digest.h"
+#include "runtime/device/driver.h"
+#include "runtime/kernel/toolchain.h"
 
 namespace gems {
 namespace {
@@ -96,65 +96,62 @@ class MemoryCache {
   std::unordered_map<std::string, std::shared_future<Handle>> making_;
 };
 
+/// A clause; empty unless the vendor has a driver that takes no kernels.
+std::string why_no_launches(const Target& target) {
+  const gems_driver* driver = Driver::table_for(*target.vendor);
+  if (!driver || driver->launch) return {};
+  return fmt::format("the driver of {} runs no kernels", target.vendor->name);
+}
+
 std::string id_on_device(const std::string& key, const Target& target) {
   return fmt::format("{} {}:{}", key, target.vendor->name, target.index);
 }
 
-StoredKernel obtain(std::string_view ttir, const Target& target, const std::string& key) {
+StoredKernel obtain(std::string_view ttir, const Toolchain& toolchain, const std::string& key) {
   // Only the compiler can write a dump.
-  const bool must_compile = !settings().dump_dir.empty() && compiler_obstacle().empty();
+  const bool must_compile = !settings().dump_dir.empty() && toolchain.obstacle().empty();
   if (auto cached = must_compile ? std::nullopt : read_cached(key)) {
     ++counters.disk_cache_hits;
     return std::move(*cached);
   }
-  StoredKernel compiled{.binary = run_compiler(ttir, target.name(), key)};
+  StoredKernel compiled{.binary = toolchain.compile(ttir, key)};
   compiled.file = write_cached(key, compiled.binary);
   return compiled;
 }
 
 }  // namespace
 
-void LoadedKernel::launch(const Grid& grid, const std::uint64_t* arguments) const {
-  std::int64_t programs = 0;
-  if (static_cast<std::uint64_t>(grid.x | grid.y | grid.z) > INT32_MAX ||
-      __builtin_mul_overflow(grid.x * grid.y, grid.z, &programs)) {
-    fail(ErrorCode::invalid_argument,
-         "[{}] The grid is {} x {} x {}. Each size must be from 0 to 2^31 - 1, and their product "
-         "under 2^63.",
-         name, grid.x, grid.y, grid.z);
-  }
-  if (!recently_used.load(std::memory_order_relaxed)) recently_used = true;
-  if (programs > 0) executable->launch(grid, arguments);
-}
-
 Handle load_kernel(std::string_view ttir, const Target& target) {
-  const std::string key = cache_key(ttir, target.name());
-  return immortal<MemoryCache>().find_or_make(id_on_device(key, target), [&] {
-    const auto [binary, file] = obtain(ttir, target, key);
-    const KernelImage image{.symbol = entry_symbol(binary.name),
-                            .code = binary.code,
-                            .file = file,
-                            .scratch_bytes = binary.scratch_bytes,
-                            .cost = binary.cost};
-    auto kernel = std::make_shared<LoadedKernel>();
-    kernel->name = binary.name;
-    kernel->parameters = binary.parameters;
-    kernel->executable = target.driver->load(image, target.index);
-    return kernel;
+  const Toolchain toolchain(target);
+  if (const std::string why = why_no_launches(target); !why.empty()) throw NoKernel(why);
+  const std::string key = toolchain.key(ttir);
+  Handle kernel = immortal<MemoryCache>().find_or_make(id_on_device(key, target), [&] {
+    const StoredKernel stored = obtain(ttir, toolchain, key);
+    check_types(stored.binary, target);
+    return std::make_shared<const LoadedKernel>(stored, *target.device);
   });
+  check_types(*kernel, target);  // It may have been loaded under other settings.
+  return kernel;
 }
 
 StoredKernel obtain_binary(std::string_view ttir, const Target& target) {
-  return obtain(ttir, target, cache_key(ttir, target.name()));
+  const Toolchain toolchain(target);
+  StoredKernel stored = obtain(ttir, toolchain, toolchain.key(ttir));
+  check_types(stored.binary, target);
+  return stored;
+}
+
+bool can_obtain_any(const Target& target) {
+  return why_no_launches(target).empty() && Toolchain(target).obstacle().empty();
 }
 
 void check_obtainable(std::string_view ttir, const Target& target) {
-  const std::string obstacle = compiler_obstacle();
+  if (const std::string why = why_no_launches(target); !why.empty()) throw NoKernel(why);
+  const Toolchain toolchain(target);
+  const std::string obstacle = toolchain.obstacle();
   if (obstacle.empty()) return;
-  if (target.driver) {
-    const std::string key = cache_key(ttir, target.name());
-    if (immortal<MemoryCache>().contains(id_on_device(key, target)) || read_cached(key)) return;
-  }
+  const std::string key = toolchain.key(ttir);
+  if (immortal<MemoryCache>().contains(id_on_device(key, target)) || read_cached(key)) return;
   throw NoKernel(obstacle);
 }
 

@@ -8,6 +8,7 @@
 #include "runtime/core/error.h"
 #include "runtime/core/lifetime.h"
 #include "runtime/core/settings.h"
+#include "runtime/core/shape.h"
 #include "runtime/core/stats.h"
 #include "runtime/kernel/kernel_cache.h"
 #include "runtime/kernel/language/trace.h"
@@ -34,7 +35,7 @@ void complete_key(detail::Binding& binding, const detail::Definition& kernel,
   struct Rest {
     void (*body)();
     const VendorRecord* vendor;
-    const void* arch;  // A driver's names for its archs last for good.
+    const void* arch;  // A device keeps each of its archs at one address.
     int device;
     Capabilities capabilities;
     bool lanewise;
@@ -43,59 +44,99 @@ void complete_key(detail::Binding& binding, const detail::Definition& kernel,
                             target.capabilities, kernel.overlap == Overlap::lanewise});
 }
 
-[[gnu::noinline]] std::shared_ptr<const LoadedKernel> trace_and_load(
-    const detail::Definition& kernel, const detail::Binding& binding, const Target& target) {
-  auto loaded = load_kernel(Trace::record(kernel, binding, target.capabilities), target);
+/// The kernel for a complete key. `write` gives its TTIR, if this thread has not used it yet.
+template <class Write>
+std::shared_ptr<const LoadedKernel> kernel_for(const detail::Binding& binding, const Target& target,
+                                               const Write& write) {
   auto& shortcuts = per_thread<Shortcuts>();
+  if (const auto shortcut = shortcuts.find(key_of(binding)); shortcut != shortcuts.end()) {
+    if (auto loaded = shortcut->second.lock()) {
+      counters.memory_cache_hits.fetch_add(1, std::memory_order_relaxed);
+      return loaded;
+    }
+  }
+  auto loaded = load_kernel(write(), target);
   if (shortcuts.size() >= 2 * settings().max_loaded_kernels) shortcuts.clear();
   shortcuts[std::string(key_of(binding))] = loaded;
   return loaded;
 }
 
+std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
+                                               detail::Binding& binding, const Target& target) {
+  complete_key(binding, kernel, target);
+  return kernel_for(binding, target,
+                    [&] { return Trace::record(kernel, binding, target.capabilities); });
+}
+
+void check_indices(const detail::Definition& kernel, const detail::Binding& binding,
+                   const Target& target) {
+  if (!binding.needs_int64 || target.capabilities.int64) return;
+  fail(ErrorCode::invalid_argument, "[{}] An index does not fit 32 bits, and {} has no int64.",
+       kernel.name, target.device_id());
+}
+
 Device device_of(const detail::Definition& kernel, const detail::Binding& binding) {
-  if (binding.mixes_devices) {
+  if (binding.tensors.empty()) return default_device();
+  const Device device = binding.tensors[0]->device();
+  for (const Tensor* tensor : binding.tensors) {
+    if (tensor->device() == device) continue;
     fail(ErrorCode::invalid_argument, "[{}] The tensors are on different devices.", kernel.name);
   }
-  return binding.device ? *binding.device : default_device();
+  return device;
 }
 
 }  // namespace
 
+Tensor Launcher::temporary(const Dims& shape, DType type) const {
+  return traces_ ? Tensor::placeholder(shape, type) : Tensor::empty(shape, type, device_);
+}
+
 void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
                       detail::Binding& binding) const {
-  if (binding.needs_int64 && !target_.capabilities.int64) {
-    fail(ErrorCode::invalid_argument, "[{}] An index does not fit 32 bits, and {} has no int64.",
-         kernel.name, target_.device_id());
-  }
+  check_indices(kernel, binding, target_);
   if (traces_) {
     traces_->push_back(Trace::record(kernel, binding, target_.capabilities));
     return;
   }
-  complete_key(binding, kernel, target_);
-  const auto& shortcuts = per_thread<Shortcuts>();
-  const auto shortcut = shortcuts.find(key_of(binding));
-  auto loaded = shortcut == shortcuts.end() ? nullptr : shortcut->second.lock();
-  if (loaded) {
-    counters.memory_cache_hits.fetch_add(1, std::memory_order_relaxed);
-  } else {
-    loaded = trace_and_load(kernel, binding, target_);
+  for (const Tensor* tensor : binding.tensors) {
+    check_has_memory(kernel.name, *tensor);
+    if (tensor->device() == device_) continue;
+    fail(ErrorCode::invalid_argument, "[{}] A tensor is on {}, and the call on {}.", kernel.name,
+         tensor->device().id(), device_.id());
   }
+  const auto loaded = kernel_for(kernel, binding, target_);
   loaded->launch(grid, binding.values.data());
   if (record_) {
-    ++record_->launches;
+    record_->is_repeatable = record_->launches++ == 0;
     record_->kernel = loaded;
     record_->grid = grid;
     record_->values = binding.values;
   }
 }
 
-void detail::launch(const Definition& kernel, const Grid& grid, Binding& binding) {
-  if (binding.lacks_memory) {
-    fail(ErrorCode::invalid_argument, "[{}] A tensor is a placeholder, and has no elements.",
-         kernel.name);
+void Launcher::launch(std::string_view ttir, const Grid& grid,
+                      const std::vector<Argument>& arguments) const {
+  if (traces_) {
+    traces_->emplace_back(ttir);
+    return;
   }
-  const Device device = device_of(kernel, binding);
-  Launcher(Target::of(device), device).submit(kernel, grid, binding);
+  detail::Binding binding;
+  binding.add_constant(XXH3_128bits(ttir.data(), ttir.size()));
+  complete_key(binding, {}, target_);
+  const auto loaded = kernel_for(binding, target_, [&] { return ttir; });
+  loaded->launch(grid, loaded->slots_for(arguments).data());
+  if (record_) {
+    ++record_->launches;
+    record_->is_repeatable = false;  // Its promises must be checked each time.
+  }
+}
+
+void detail::launch(const Definition& kernel, const Grid& grid, Binding& binding) {
+  for (const Tensor* tensor : binding.tensors) check_has_memory(kernel.name, *tensor);
+  const Target& target = Target::of(device_of(kernel, binding));
+  check_indices(kernel, binding, target);
+  launch_on_current_stream(kernel_for(kernel, binding, target), grid, binding.values,
+                           binding.tensors);
 }
 
 std::string detail::trace(const Definition& kernel, const Binding& binding) {

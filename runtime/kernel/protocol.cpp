@@ -64,6 +64,9 @@ std::string_view compiler_identity() { return GEMS_COMPILER_IDENTITY; }
 
 std::string KernelBinary::encode() const {
   Message fields{code, name, std::to_string(scratch_bytes), std::to_string(cost)};
+  for (const bool flag : {uses.fp64, uses.bf16, uses.int64, adds_reals_atomically}) {
+    fields.emplace_back(flag ? "1" : "0");
+  }
   for (const KernelParameter& parameter : parameters) {
     fields.push_back(std::to_string(static_cast<int>(parameter.type)));
     fields.emplace_back(parameter.is_pointer ? "1" : "0");
@@ -74,19 +77,24 @@ std::string KernelBinary::encode() const {
 
 std::optional<KernelBinary> KernelBinary::decode(std::string_view bytes) {
   const Message fields = unpack(bytes);
-  if (fields.size() < 4 || (fields.size() - 4) % 3 != 0) return std::nullopt;
+  constexpr std::size_t kHead = 8;
+  if (fields.size() < kHead || (fields.size() - kHead) % 3 != 0) return std::nullopt;
   bool valid = true;
   const auto number = [&](std::size_t field, std::int64_t least, std::int64_t most = INT64_MAX) {
     const std::int64_t value = parse_integer(fields[field]).value_or(-1);
     valid = valid && value >= least && value <= most;
     return std::clamp(value, least, most);
   };
+  const auto flag = [&](std::size_t field) { return number(field, 0, 1) == 1; };
   KernelBinary binary{
-      .name = fields[1], .scratch_bytes = number(2, 0), .cost = number(3, 0), .code = fields[0]};
-  for (std::size_t field = 4; field < fields.size(); field += 3) {
+      {.name = fields[1], .uses = {flag(4), flag(5), flag(6)}, .adds_reals_atomically = flag(7)},
+      number(2, 0),
+      number(3, 0),
+      fields[0]};
+  for (std::size_t field = kHead; field < fields.size(); field += 3) {
     binary.parameters.push_back(
         {.type = static_cast<DType>(number(field, 0, static_cast<int>(DType::f64))),
-         .is_pointer = number(field + 1, 0, 1) == 1,
+         .is_pointer = flag(field + 1),
          .divisibility = number(field + 2, 1)});
   }
   return valid ? std::optional(binary) : std::nullopt;

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gems/device.h"
 #include "gems/dtype.h"
 
 namespace gems {
@@ -24,16 +25,27 @@ std::string_view compiler_identity();
 /// The most elements that a tile can have, as in Triton.
 inline constexpr std::int64_t kMaxLanes = 1 << 20;
 
+/// In place of a target: the kernel is only checked and described, and gets no code.
+inline constexpr std::string_view kDescribeOnly = "describe";
+
 struct KernelParameter {
   DType type;  ///< For a pointer, what it points to.
   bool is_pointer = false;
   std::int64_t divisibility = 1;  ///< Of an integer's value, or of a pointer's address.
 };
 
-/// A compiled kernel, and what it takes to launch it.
-struct KernelBinary {
+/// What a kernel's text says about it, whatever the target.
+struct KernelTraits {
   std::string name;
   std::vector<KernelParameter> parameters;
+  /// The optional types that it holds.
+  Capabilities uses{.fp64 = false, .bf16 = false, .int64 = false};
+  /// Then its results depend on the order in which its programs run.
+  bool adds_reals_atomically = false;
+};
+
+/// A compiled kernel, and what it takes to launch it.
+struct KernelBinary : KernelTraits {
   std::int64_t scratch_bytes = 0;
   std::int64_t cost = 0;  ///< Of one program, in rough cycles.
   std::string code;

@@ -1,2 +1,3 @@
-gems_part(gems_registry USES gems_kernel SOURCES
-  by_name.cpp checks.cpp dispatch.cpp explain.cpp registry.cpp replay.cpp router.cpp schema.cpp)
+gems_part(gems_registry USES gems_kernel nlohmann_json::nlohmann_json SOURCES
+  by_name.cpp c_tables.cpp checks.cpp dispatch.cpp explain.cpp instance.cpp override.cpp
+  recorder.cpp registry.cpp replay.cpp router.cpp schema.cpp serve.cpp)

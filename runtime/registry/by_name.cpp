@@ -12,10 +12,13 @@ OperatorInfo describe(const Entry& op) {
   OperatorInfo info{.name = std::string(schema.name()),
                     .schema = std::string(schema.text()),
                     .parameters = {schema.parameters().begin(), schema.parameters().end()}};
-  for (const Override& override : op.overrides) info.implementations.push_back(override.name);
-  for (const char* kind : {".generic", ".emulated", ".reference"}) {
-    info.implementations.push_back(info.name + kind);
+  const auto candidates = op.candidates();
+  for (const auto& override : candidates->overrides) info.implementations.push_back(override->name);
+  if (op.generic) {
+    info.implementations.insert(info.implementations.end(),
+                                {info.name + ".generic", info.name + ".emulated"});
   }
+  if (op.reference) info.implementations.push_back(info.name + ".reference");
   return info;
 }
 
@@ -32,14 +35,19 @@ NamedArgument::NamedArgument(std::string_view name, Argument value) : name_(name
   if (const auto* text = std::get_if<std::string_view>(&value.value())) keep(std::string(*text));
 }
 
+OperatorHandle::OperatorHandle(std::string_view op) : entry_(&Registry::instance().find(op)) {}
+
+std::vector<Tensor> OperatorHandle::operator()(const std::vector<NamedArgument>& arguments) const {
+  return {dispatch(*entry_, entry_->schema.bind(arguments))};
+}
+
 std::vector<Tensor> call(std::string_view op, const std::vector<NamedArgument>& arguments) {
-  const Entry& entry = Registry::instance().find(op);
-  return {dispatch(entry, entry.schema.bind(arguments))};
+  return OperatorHandle(op)(arguments);
 }
 
 std::vector<OperatorInfo> operators() {
   std::vector<OperatorInfo> all;
-  for (const auto& [name, entry] : Registry::instance().entries()) all.push_back(describe(entry));
+  for (const Entry* entry : Registry::instance().entries()) all.push_back(describe(*entry));
   return all;
 }
 

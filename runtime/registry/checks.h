@@ -7,18 +7,6 @@
 
 namespace gems {
 
-/// The addresses from a tensor's lowest byte to past its highest.
-struct Bytes {
-  std::uintptr_t begin;
-  std::uintptr_t end;
-
-  /// The tensor must not be empty.
-  static Bytes of(const Tensor& tensor);
-
-  Bytes operator+(std::uintptr_t distance) const { return {begin + distance, end + distance}; }
-  bool meets(const Bytes& other) const { return begin < other.end && other.begin < end; }
-};
-
 /// Where the call's tensors are; nothing if it has none. Throws if they are on several devices, or
 /// one is a placeholder.
 std::optional<Device> checked_device(const Call& call);

@@ -3,6 +3,7 @@
 #include "runtime/core/error.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/text.h"
+#include "runtime/device/request.h"
 #include "runtime/kernel/kernel_cache.h"
 #include "runtime/registry/checks.h"
 #include "runtime/registry/router.h"
@@ -31,61 +32,52 @@ class DryCall {
   Tensor out_;
 };
 
-std::vector<std::string> kernels_of(const Entry& op, const Call& call, const Target& target) {
-  std::vector<std::string> texts;
-  op.generic(call, tl::Launcher(target, texts));
-  return texts;
-}
-
-std::optional<Shortfall> missing_kernel(const Entry& op, const Call& call, const Target& target) {
-  if (compiler_obstacle().empty()) return std::nullopt;
+/// Why the kernels of a choice cannot be had; nothing if they can.
+std::optional<NoKernel> missing_kernel(Router& router, const Choice& choice) {
+  if (!choice.launches_kernels() || can_obtain_any(router.target)) return std::nullopt;
   try {
-    for (const std::string& ttir : kernels_of(op, call, target)) check_obtainable(ttir, target);
+    for (const std::string& ttir : router.trace(choice)) check_obtainable(ttir, router.target);
     return std::nullopt;
   } catch (const NoKernel& missing) {
-    return shortfall_of(missing);
+    return missing;
   }
 }
 
-/// Sets the route, the implementation and the rejections, as `dispatch` would come to them.
-void follow_route(const Entry& op, const Call& call, const Target& target, Explanation& story) {
-  Choice choice = choose_route(op, call, target, &story.rejected);
-  std::optional<Shortfall> shortfall;
-  if (choice.route == Route::host || choice.route == Route::reference) {
-    shortfall = shortfall_of(call, target);
-  } else if (!choice.override) {
-    shortfall = missing_kernel(op, call, target);
-    if (shortfall) {
-      story.rejected.push_back({implementation_name(call, choice), shortfall->cause});
-      choice = {Route::reference};
-    }
-  }
+/// Sets the route, the implementation and the rejections, as `serve` would come to them.
+void follow_route(const Entry& op, const Candidates& candidates, const Call& call,
+                  const Target& target, Explanation& story) {
+  Router router(op, candidates, call, target, &story.rejected);
+  Choice choice = router.next();
+  while (const auto missing = missing_kernel(router, choice))
+    choice = router.instead_of(choice, *missing);
 
-  if (shortfall && settings().fallback == Fallback::error) {
-    story.rejected.push_back(
-        {implementation_name(call, choice), "GEMS_FALLBACK=error forbids this route"});
-    if (story.obstacle.empty()) story.obstacle = refusal(call, *shortfall);
-    return;
-  }
-  story.implementation = implementation_name(call, choice);
-  if (choice.route == Route::host) {
+  const bool falls_back = choice.route == Route::host || choice.route == Route::reference;
+  if (falls_back && settings().fallback == Fallback::error) {
+    story.rejected.push_back({router.name_of(choice), "GEMS_FALLBACK=error forbids this route"});
+    if (story.obstacle.empty()) story.obstacle = router.refusal();
+  } else if (choice.route == Route::none) {
+    if (story.obstacle.empty()) story.obstacle = router.dead_end();
+  } else if (choice.route == Route::host) {
     Explanation on_host;
-    follow_route(op, call, host_target(), on_host);
+    follow_route(op, candidates, call, host_target(), on_host);
     story.implementation = on_host.implementation;
+    if (on_host.route != Route::none) story.route = Route::host;
+    if (story.obstacle.empty()) story.obstacle = on_host.obstacle;
+  } else {
+    story.implementation = router.name_of(choice);
+    story.route = choice.route;
   }
-  story.route = choice.route;
 }
 
 /// An operator runs where its tensors are, but a placeholder is nowhere.
 DeviceRequest device_for(const Call& call, const Where& where) {
-  if (!trim(where.vendor).empty()) return {.vendor = &vendor_called(where.vendor)};
-  std::optional<Device> device;
+  std::optional<DeviceRequest> theirs;
   call.for_each_tensor([&](const Tensor& tensor) {
-    if (tensor.data()) device = tensor.device();
+    if (tensor.data()) theirs = DeviceRequest::of(tensor.device());
   });
-  if (!device) return DeviceRequest::for_default_device();
-  const Target target = Target::of(*device);
-  return {.vendor = target.vendor, .index = target.index};
+  if (trim(where.vendor).empty()) return theirs ? *theirs : DeviceRequest::for_default_device();
+  const VendorRecord& vendor = vendor_called(where.vendor);
+  return theirs && theirs->vendor == &vendor ? *theirs : DeviceRequest::own(vendor);
 }
 
 }  // namespace
@@ -93,20 +85,22 @@ DeviceRequest device_for(const Call& call, const Where& where) {
 Explanation explain(const Entry& op, Call call, const Where& where) {
   const DeviceRequest request = device_for(call, where);
   const std::string arch = normalized(where.arch);
-  Target target = Target::of(*request.vendor, arch);
+  std::string obstacle = request.obstacle();
+  Target target = obstacle.empty() ? Target::of(request.open()) : Target::of(*request.vendor);
+  if (!arch.empty() && arch != target.arch) {
+    if (obstacle.empty())
+      obstacle = fmt::format("{} here is {}, not {}.", target.device_id(), target.arch, arch);
+    target = Target::of(*request.vendor, arch);
+  }
   target.index = request.index;
 
   const DryCall dry(op, call);
   Explanation story{.vendor = target.vendor->name,
                     .dispatch_key = target.vendor->dispatch_key,
-                    .obstacle = request.obstacle(),
+                    .obstacle = std::move(obstacle),
                     .outputs = {dry.result()}};
-  if (const auto here = Target::of(*request.vendor).arch;
-      story.obstacle.empty() && target.arch != here) {
-    story.obstacle = fmt::format("{} here is {}, not {}.", target.device_id(), here, target.arch);
-  }
   if (dry.needs_implementation()) {
-    follow_route(op, dry.call(), target, story);
+    follow_route(op, *op.candidates(), dry.call(), target, story);
   } else {
     story.route = Route::generic;
     story.implementation = fmt::format("{}.empty", op.schema.name());
@@ -117,7 +111,9 @@ Explanation explain(const Entry& op, Call call, const Where& where) {
 std::vector<std::string> trace(const Entry& op, Call call, const Target& target) {
   const DryCall dry(op, call);
   if (!dry.needs_implementation()) return {};
-  return kernels_of(op, dry.call(), target);
+  if (!op.generic) fail(ErrorCode::no_route, "[{}] The operator has no generic kernel.", call.op);
+  const auto candidates = op.candidates();
+  return Router(op, *candidates, dry.call(), target).trace({Route::generic});
 }
 
 }  // namespace gems

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gems/call.h"
+#include "runtime/device/target.h"
 #include "runtime/registry/registry.h"
 
 namespace gems {

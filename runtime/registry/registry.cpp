@@ -1,88 +1,186 @@
 #include "runtime/registry/registry.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/core/error.h"
+#include "runtime/core/fork.h"
+#include "runtime/core/lifetime.h"
 #include "runtime/core/log.h"
+#include "runtime/core/status.h"
 #include "runtime/core/text.h"
-#include "runtime/device/once.h"
-#include "runtime/registry/dispatch.h"
 
 namespace gems {
+
+struct Undo {
+  Entry* entry;
+  const Override* override;
+};
+
 namespace {
 
-std::uint64_t new_id() {
-  static constinit std::atomic<std::uint64_t> last = 0;
-  return ++last;
+/// Guards every registry. No function of a user's runs or is destroyed under it.
+ForkSafeMutex& mutex() {
+  struct Registries : ForkSafeMutex {};
+  return immortal<Registries>();
+}
+
+constinit std::atomic<std::size_t> entries_made = 0;
+constinit std::uint64_t versions_made = 0;
+
+/// What this thread last saw of an entry. It keeps no implementation alive.
+struct Sighting {
+  std::uint64_t version = 0;
+  std::weak_ptr<const Candidates> candidates;
+};
+
+/// Why the rule cannot be taken, as a clause. Empty if it can.
+std::string fault_in(const TuningRule& rule, const std::vector<Knob>& knobs) {
+  const auto knob = std::ranges::find(knobs, rule.key, &Knob::name);
+  if (knob == knobs.end()) {
+    std::vector<std::string_view> names;
+    for (const Knob& each : knobs) names.push_back(each.name);
+    return fmt::format("but its keys are {}", fmt::join(names, ", "));
+  }
+  if (rule.value >= knob->least && rule.value <= knob->most &&
+      std::has_single_bit<std::uint64_t>(rule.value)) {
+    return {};
+  }
+  return fmt::format("but that must be a power of two from {} to {}", knob->least, knob->most);
+}
+
+/// The rules of one table. If there are any knobs, a rule that fits none is left out, with a
+/// warning.
+std::vector<TuningRule> rules_for(const std::vector<TuningRule>& all, std::string_view table,
+                                  const std::vector<Knob>& knobs = {}) {
+  std::vector<TuningRule> rules;
+  for (const TuningRule& rule : all) {
+    if (rule.table != table) continue;
+    const std::string fault = knobs.empty() ? "" : fault_in(rule, knobs);
+    if (fault.empty()) {
+      rules.push_back(rule);
+    } else {
+      log(LogLevel::warn,
+          fmt::format("[tuning] '{}' gives {} {} = {}, {}. It is ignored.",
+                      tuning_file(*rule.vendor).string(), table, rule.key, rule.value, fault));
+    }
+  }
+  return rules;
 }
 
 }  // namespace
 
-const Registry& Registry::instance() {
-  static constinit Once<Registry> builtins;
-  return builtins.get([] {
-    Registry registry;
-    install_builtins(registry);
-    for (const VendorRecord& vendor : vendor_records()) registry.check_unused(vendor);
-    return registry;
-  });
+Entry::Entry(Operator op, std::vector<TuningRule> rules)
+    : Operator(std::move(op)), tuning(std::move(rules)), number_(entries_made++) {}
+
+std::shared_ptr<const Candidates> Entry::candidates() const {
+  auto& sightings = per_thread<std::vector<Sighting>>();
+  if (number_ >= sightings.size()) sightings.resize(entries_made);
+  Sighting& last = sightings[number_];
+  if (last.version == version()) {
+    if (auto known = last.candidates.lock()) return known;
+  }
+  const std::scoped_lock lock(mutex());
+  last = {candidates_->version, candidates_};
+  return candidates_;
+}
+
+Registry::Registry(std::vector<TuningRule> tuning)
+    : tuning_(std::move(tuning)), filter_(std::make_shared<const OperatorFilter>()) {}
+
+std::shared_ptr<const Candidates> Registry::publish(Entry& entry, Candidates next) {
+  next.version = ++versions_made;
+  auto earlier =
+      std::exchange(entry.candidates_, std::make_shared<const Candidates>(std::move(next)));
+  entry.version_.store(entry.candidates_->version, std::memory_order_release);
+  return earlier;
 }
 
 void Registry::define(Operator op) {
   const std::string_view name = op.schema.name();
-  if (!entries_.emplace(name, Entry{std::move(op), {}, new_id()}).second) {
+  std::vector<TuningRule> rules = rules_for(tuning_, name, op.knobs);
+  const std::scoped_lock lock(mutex());
+  if (entries_.contains(name))
     fail(ErrorCode::usage, "[{}] An operator of this name is defined already.", name);
+  publish(entries_.try_emplace(name, std::move(op), std::move(rules)).first->second,
+          {.filter = filter_});
+}
+
+Registration Registry::add(std::string_view op, Implementation implementation,
+                           const VendorRecord* owner) {
+  auto& entry = const_cast<Entry&>(find(op));
+  const auto override = std::make_shared<Override>(op, std::move(implementation));
+  override->owner = owner;
+  override->tuning = rules_for(tuning_, normalized(override->name));
+  auto undo = std::make_shared<const Undo>(&entry, override.get());
+
+  const auto rank = [](const auto& each) {
+    return std::pair(each->route, -std::int64_t{each->priority});
+  };
+  Registration registration;
+  const std::scoped_lock lock(mutex());
+  Candidates next = *entry.candidates_;
+  next.overrides.insert(std::ranges::lower_bound(next.overrides, rank(override), {}, rank),
+                        override);
+  publish(entry, std::move(next));
+  registration.undo_ = std::move(undo);
+  return registration;
+}
+
+void Registry::remove(const Undo& undo) {
+  std::shared_ptr<const Candidates> earlier;
+  const std::scoped_lock lock(mutex());
+  Candidates next = *undo.entry->candidates_;
+  std::erase_if(next.overrides, [&](const auto& each) { return each.get() == undo.override; });
+  earlier = publish(*undo.entry, std::move(next));
+}
+
+void Registry::set_filter(OperatorFilter filter) {
+  auto shared = std::make_shared<const OperatorFilter>(std::move(filter));
+  const std::scoped_lock lock(mutex());
+  filter_ = std::move(shared);
+  for (auto& [name, entry] : entries_) {
+    publish(entry, {.overrides = entry.candidates_->overrides, .filter = filter_});
   }
 }
 
-void Registry::add(std::string_view op, Override implementation) {
-  find(op);
-  if (implementation.name.empty() || implementation.vendors.empty() || !implementation.run) {
-    fail(ErrorCode::usage, "[{}] An override needs a name, a function, and the vendors it serves.",
-         op);
-  }
-  entries_.at(op).id = new_id();
-  auto& overrides = entries_.at(op).overrides;
-  const auto rank = [](const Override& each) {
-    return std::pair(each.route(), -std::int64_t{each.priority});
-  };
-  const auto place = std::ranges::lower_bound(overrides, rank(implementation), {}, rank);
-  overrides.insert(place, std::move(implementation));
+const Entry* Registry::look_up(std::string_view op) const {
+  const std::scoped_lock lock(mutex());
+  const auto found = entries_.find(op);
+  return found == entries_.end() ? nullptr : &found->second;
 }
 
 const Entry& Registry::find(std::string_view op) const {
-  if (const auto found = entries_.find(op); found != entries_.end()) return found->second;
-  fail(ErrorCode::usage, "There is no operator '{}'.{} `gems ops` lists them.", op, nearest(op));
+  if (const Entry* entry = look_up(op)) return *entry;
+  fail(ErrorCode::usage, "There is no operator '{}'.{} `gems ops` lists them.", op,
+       hint_if_unknown(op, Names::operators).value_or(""));
 }
 
-void Registry::check_unused(const VendorRecord& vendor) const {
-  for (const std::string& op : vendor.unused) {
-    if (entries_.contains(op)) continue;
-    log(LogLevel::warn, fmt::format("[vendor] {} lists '{}' as unused, which is no operator.{}",
-                                    vendor.name, op, nearest(op)));
-  }
+std::vector<const Entry*> Registry::entries() const {
+  std::vector<const Entry*> all;
+  const std::scoped_lock lock(mutex());
+  all.reserve(entries_.size());
+  for (const auto& [name, entry] : entries_) all.push_back(&entry);
+  return all;
 }
 
-std::string Registry::nearest(std::string_view op) const {
+std::optional<std::string> Registry::hint_if_unknown(std::string_view name, Names among) const {
   std::vector<std::string> names;
-  names.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) names.emplace_back(name);
-  return suggestion(op, names);
+  for (const Entry* entry : entries()) {
+    names.emplace_back(entry->schema.name());
+    if (among == Names::operators) continue;
+    const auto candidates = entry->candidates();
+    for (const auto& override : candidates->overrides) names.push_back(normalized(override->name));
+  }
+  if (std::ranges::count(names, name) > 0) return std::nullopt;
+  return suggestion(name, names);
 }
 
-Tensor Builtin::operator()(std::initializer_list<Argument> arguments) const {
-  return dispatch(entry(), {.op = name_, .arguments = arguments});
+Registration::~Registration() {
+  // Only a lack of memory can fail it, and then the implementation stays.
+  if (undo_) guarded([&] { Registry::remove(*undo_); });
 }
 
-void Builtin::into(const Tensor& out, std::initializer_list<Argument> arguments) const {
-  Call call{.op = name_, .arguments = arguments, .out = &out};
-  dispatch_into(entry(), call);
-}
-
-const Entry& Builtin::entry() const {
-  const Entry* entry = entry_.load(std::memory_order_acquire);
-  if (!entry) entry_ = entry = &Registry::instance().find(name_);
-  return *entry;
-}
+void Registration::keep() { undo_.reset(); }
 
 }  // namespace gems

@@ -2,42 +2,81 @@
 
 #include <atomic>
 #include <map>
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "runtime/registry/operator.h"
+#include "runtime/registry/override.h"
 
 namespace gems {
 
-/// An operator with its overrides, in the order in which they are asked.
-struct Entry : Operator {
-  std::vector<Override> overrides;
-  /// No two entries have the same, nor has one before and after a change.
-  std::uint64_t id = 0;
+/// What can change about an operator, at one moment. A change makes a new one.
+struct Candidates {
+  /// No two are the same.
+  std::uint64_t version = 0;
+  /// In the order in which they are asked.
+  std::vector<std::shared_ptr<const Override>> overrides;
+  std::shared_ptr<const OperatorFilter> filter;
 };
 
-/// Operators by name. It is filled first, and then only read, so that calls need no lock.
+/// An operator in a registry, where it stays for good.
+class Entry : public Operator {
+ public:
+  Entry(Operator op, std::vector<TuningRule> rules);
+
+  /// That of `candidates()`.
+  std::uint64_t version() const { return version_.load(std::memory_order_acquire); }
+  /// Takes no lock, unless they have changed since this thread last asked.
+  std::shared_ptr<const Candidates> candidates() const;
+
+  /// For its knobs.
+  const std::vector<TuningRule> tuning;
+
+ private:
+  friend class Registry;
+
+  const std::size_t number_;
+  std::atomic<std::uint64_t> version_ = 0;
+  std::shared_ptr<const Candidates> candidates_;
+};
+
+/// Operators by name. Any thread may use any member.
 class Registry {
  public:
-  /// The built-in operators and overrides.
-  static const Registry& instance();
+  /// With the built-in operators and overrides, and those of every plug-in.
+  static Registry& instance();
+
+  /// An empty one. `tuning` is for what is defined and added later.
+  explicit Registry(std::vector<TuningRule> tuning = {});
 
   /// Throws `usage` if the name is taken.
   void define(Operator op);
-  /// Throws `usage` if there is no such operator, or the override is incomplete.
-  void add(std::string_view op, Override implementation);
+  /// Throws `usage`. The registry must outlive the result.
+  [[nodiscard]] Registration add(std::string_view op, Implementation implementation,
+                                 const VendorRecord* owner = nullptr);
+  static void remove(const Undo& undo);
+  /// Unknown names are allowed.
+  void set_filter(OperatorFilter filter);
 
   /// Throws `usage`, with the nearest name, if there is none.
   const Entry& find(std::string_view op) const;
-  const std::map<std::string_view, Entry>& entries() const { return entries_; }
+  /// Null if there is none.
+  const Entry* look_up(std::string_view op) const;
+  /// By name.
+  std::vector<const Entry*> entries() const;
 
-  /// Warns of each name on the vendor's `unused` list that is no operator.
-  void check_unused(const VendorRecord& vendor) const;
+  enum class Names { operators, and_implementations };
+  /// Nothing if `name` is one of those; else " Did you mean 'x'?" or "".
+  std::optional<std::string> hint_if_unknown(std::string_view name, Names among) const;
 
  private:
-  std::string nearest(std::string_view op) const;
+  /// Gives the entry's earlier candidates, to be destroyed once the lock is released.
+  static std::shared_ptr<const Candidates> publish(Entry& entry, Candidates next);
 
+  const std::vector<TuningRule> tuning_;
   std::map<std::string_view, Entry> entries_;
+  std::shared_ptr<const OperatorFilter> filter_;
 };
 
 /// Adds ops/FAMILY and then vendors/NAME/ops. The build writes this function.

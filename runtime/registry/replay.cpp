@@ -6,9 +6,9 @@
 
 #include "runtime/core/lifetime.h"
 #include "runtime/core/settings.h"
+#include "runtime/core/shape.h"
 #include "runtime/core/stats.h"
-#include "runtime/kernel/kernel_cache.h"
-#include "runtime/registry/checks.h"
+#include "runtime/kernel/loaded_kernel.h"
 
 namespace gems {
 
@@ -20,7 +20,9 @@ struct Memo {
   };
 
   SmallVector<std::uint64_t, 64> signature;
-  Route route = Route::none;
+  std::uint64_t stamp = 1;  ///< Changes with the signature.
+  DType type = DType::f32;
+  Route settled_route = Route::none;
   tl::LaunchRecord launch;
   SmallVector<Address, 8> addresses;
   SmallVector<Bytes, 8> bytes;  ///< Of each tensor, counted from its first element.
@@ -109,42 +111,72 @@ bool are_distinct(std::span<const Tensor* const> tensors) {
 
 }  // namespace
 
-Replay::Replay(const Entry& op, const Call& call) : call_(call) {
-  signature_.push_back(op.id);
+Replay::Replay(std::uint64_t version, Call& call) : call_(call) {
+  signature_.push_back(version);
   signature_.push_back(address_of(&settings()));
-  Describer describer{signature_, tensors_, op.id};
+  Describer describer{signature_, tensors_, version};
   for (const Argument& argument : call.arguments) describer.add(argument);
   describer.add(*call.out);
   constexpr int kBits = std::countr_zero(std::tuple_size_v<Memos>);
   memo_ = &per_thread<Memos>()[describer.hash * 0x9e3779b97f4a7c15 >> (64 - kBits)];
 }
 
-Route Replay::run() const {
+bool Replay::recall() {
   const Memo& memo = *memo_;
-  if (!std::ranges::equal(memo.signature, signature_)) return Route::none;
+  if (!std::ranges::equal(memo.signature, signature_)) return false;
   const std::uintptr_t out = address_of(call_.out->data());
   const Bytes written = memo.bytes.back() + out;
   for (std::size_t i = 0; i + 1 < tensors_.size(); ++i) {
     const std::uintptr_t input = address_of(tensors_[i]->data());
-    if (input != out && written.meets(memo.bytes[i] + input)) return Route::none;
+    if (input != out && written.meets(memo.bytes[i] + input)) return false;
   }
-  const auto kernel = memo.launch.kernel.lock();
-  if (!kernel) return Route::none;
+  call_.type = memo.type;
+  stamp_ = memo.stamp;
+  return true;
+}
 
-  auto& values = memo_->launch.values;
+Route Replay::settled_route() const { return memo_->settled_route; }
+
+bool Replay::relaunch() const {
+  const Memo& memo = *memo_;
+  const auto kernel = memo.stamp == stamp_ ? memo.launch.kernel.lock() : nullptr;
+  if (!kernel) return false;
+  // Copies, since the host's parallel loop may have this thread make other calls meanwhile.
+  const Grid grid = memo.launch.grid;
+  auto values = memo.launch.values;
   for (const auto [argument, tensor] : memo.addresses) {
     values[argument] = address_of(tensors_[tensor]->data());
   }
   counters.memory_cache_hits.fetch_add(1, std::memory_order_relaxed);
-  kernel->launch(memo.launch.grid, values.data());
-  return memo.route;
+  kernel->launch(grid, values.data());
+  return true;
 }
 
-void Replay::remember(Route route, const tl::LaunchRecord& record) const {
-  const auto kernel = record.kernel.lock();
-  if (record.launches != 1 || !kernel || !are_distinct(tensors_)) return;
+/// Makes the memo that of this call, with no launch, and says whether it could.
+bool Replay::overwrite() const {
+  if (!are_distinct(tensors_)) return false;
   Memo& memo = *memo_;
+  ++memo.stamp;
   memo.signature.clear();
+  memo.launch.kernel.reset();
+  memo.settled_route = Route::none;
+  memo.type = call_.type;
+  memo.bytes.clear();
+  for (const Tensor* tensor : tensors_) {
+    memo.bytes.push_back(Bytes::of(*tensor) + -address_of(tensor->data()));
+  }
+  memo.signature = signature_;
+  return true;
+}
+
+void Replay::remember() const {
+  if (memo_->stamp != stamp_) overwrite();
+}
+
+void Replay::remember(Route route, bool is_settled, const tl::LaunchRecord& record) const {
+  const auto kernel = record.kernel.lock();
+  if (!overwrite() || !record.is_repeatable || !kernel) return;
+  Memo& memo = *memo_;
   memo.addresses.clear();
   for (std::uint32_t argument = 0; argument < record.values.size(); ++argument) {
     if (!kernel->parameters[argument].is_pointer) continue;
@@ -152,13 +184,8 @@ void Replay::remember(Route route, const tl::LaunchRecord& record) const {
     if (tensor == tensors_.size()) return;
     memo.addresses.push_back({argument, tensor});
   }
-  memo.bytes.clear();
-  for (const Tensor* tensor : tensors_) {
-    memo.bytes.push_back(Bytes::of(*tensor) + -address_of(tensor->data()));
-  }
-  memo.route = route;
   memo.launch = record;
-  memo.signature = signature_;
+  if (is_settled) memo.settled_route = route;
 }
 
 }  // namespace gems

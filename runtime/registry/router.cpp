@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "runtime/core/settings.h"
 #include "runtime/core/shape.h"
+#include "runtime/core/text.h"
+#include "runtime/registry/serve.h"
 
 namespace gems {
 namespace {
-
-/// What keeps a device from serving a call.
-enum class Lack { nothing, unused, fp64, int64, wide_offsets };
 
 bool uses(const Call& call, DType type) {
   bool found = call.type == type;
@@ -28,88 +28,186 @@ bool fits_32_bits(const Call& call) {
   return fits;
 }
 
-Lack lack_of(const Call& call, const Target& target) {
-  if (std::ranges::count(target.vendor->unused, call.op) > 0) return Lack::unused;
-  if (!target.capabilities.fp64 && uses(call, DType::f64)) return Lack::fp64;
-  if (target.capabilities.int64) return Lack::nothing;
-  if (uses(call, DType::i64)) return Lack::int64;
-  return fits_32_bits(call) ? Lack::nothing : Lack::wide_offsets;
+bool lists(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::count(names, name) > 0;
 }
 
-bool is_for(const Override& override, const Target& target) {
-  return std::ranges::count(override.vendors, target.vendor->name) > 0 &&
-         (override.arch.empty() || override.arch == target.arch) &&
-         (override.dispatch_key.empty() || override.dispatch_key == target.vendor->dispatch_key);
+Shortfall lack_of_type(const Call& call, const Target& target, DType type, std::string_view name,
+                       std::string_view other) {
+  bool in_input = false;
+  call.for_each_input([&](const Tensor& input) { in_input |= input.dtype() == type; });
+  if (in_input) {
+    return {fmt::format("{} has no {}", target.device_id(), name),
+            fmt::format("Cast the input to {}", other)};
+  }
+  return {fmt::format("{} has no {} for the result", target.device_id(), name),
+          "Use a device with that type"};
 }
 
-const char* reason_to_decline(const Override& override, const Call& call) {
-  const char* reason = nullptr;
+/// Bounds how deep overrides call each other on this thread, so that a loop is not a crash.
+class Nesting {
+ public:
+  explicit Nesting(const Call& call, const Override& override) {
+    constexpr int kDeepest = 64;
+    if (depth_ == kDeepest) {
+      fail(ErrorCode::usage,
+           "[{}] {} is called from {} other implementations, so they seem to call each other "
+           "without "
+           "end. To pass a call on, use Call::next.",
+           call.op, override.name, kDeepest);
+    }
+    ++depth_;
+  }
+  Nesting(const Nesting&) = delete;
+  ~Nesting() { --depth_; }
+
+ private:
+  static constinit inline thread_local int depth_ = 0;
+};
+
+}  // namespace
+
+void Router::show(const Override* override, Phase phase, const auto& visit) {
+  current_ = override;
+  phase_ = phase;
+  Call seen = call;
+  seen.router = this;
+  bool has_0_dim = false;
+  if (override)
+    call.for_each_tensor([&](const Tensor& tensor) { has_0_dim |= tensor.rank() == 0; });
+  if (!has_0_dim) {
+    visit(seen);
+    return;
+  }
+  const auto lifted = [](const Tensor& tensor) {
+    return tensor.rank() == 0 ? tensor.view({1}) : tensor;
+  };
+  visit(Substitution(seen, lifted, lifted(*call.out)));
+}
+
+Router::Lack Router::first_lack() const {
+  const OperatorFilter& filter = *candidates.filter;
+  if (lists(filter.exclude, call.op) || !(filter.only.empty() || lists(filter.only, call.op))) {
+    return Lack::filter;
+  }
+  const Capabilities& has = target.capabilities;
+  if (lists(target.vendor->unused, call.op)) return Lack::unused;
+  if (!has.fp64 && uses(call, DType::f64)) return Lack::fp64;
+  if (!has.int64 && uses(call, DType::i64)) return Lack::int64;
+  if (!has.int64 && !fits_32_bits(call)) return Lack::wide_offsets;
+  return !has.bf16 && uses(call, DType::bf16) ? Lack::bf16 : Lack::nothing;
+}
+
+Choice Router::next() {
+  if (const Lack lack = first_lack(); lack != Lack::nothing) {
+    lack_ = lack;
+    if (rejected_) reject_rest(shortfall().cause);
+    return lack == Lack::bf16 && op.generic ? Choice{Route::emulated} : fall_back(lack);
+  }
+  while (position_ < candidates.overrides.size()) {
+    const Override& override = *candidates.overrides[position_++];
+    if (!override.is_for(target)) continue;
+    has_met_override_ = true;
+    const Reason reason = reason_to_decline(override);
+    if (!reason) return {override.route, &override};
+    if (rejected_) rejected_->push_back({override.name, std::string(reason.text())});
+  }
+  return op.generic ? Choice{Route::generic} : fall_back(Lack::generic);
+}
+
+Choice Router::instead_of(const Choice& choice, const NoKernel& missing) {
+  if (rejected_) rejected_->push_back({name_of(choice), missing.reason});
+  if (choice.override) return next();
+  missing_kernel_ = missing.reason;
+  return fall_back(Lack::kernel);
+}
+
+Choice Router::fall_back(Lack lack) {
+  lack_ = lack;
+  // The CPU would be filtered too. And where a kernel cannot be had, one for the CPU is no
+  // likelier.
+  const bool cpu_could = lack != Lack::filter && (lack != Lack::kernel || !op.reference);
+  if (target.is_accelerator() && cpu_could) return {Route::host};
+  return {op.reference ? Route::reference : Route::none};
+}
+
+/// The device lacks something, so all of its own implementations are out, for one reason.
+void Router::reject_rest(const std::string& reason) {
+  for (const auto& override : candidates.overrides) {
+    if (override->is_for(target)) rejected_->push_back({override->name, reason});
+  }
+  if (op.generic) rejected_->push_back({name_of({Route::generic}), reason});
+}
+
+Reason Router::reason_to_decline(const Override& override) {
+  const auto& excluded = candidates.filter->exclude;
+  if (!excluded.empty() && lists(excluded, normalized(override.name)))
+    return "the operator filter leaves it out";
+  if (override.nondeterministic && settings().deterministic)
+    return "its results can differ between runs";
+  Reason reason;
   if (override.declines) {
-    as_for_override(call, [&](const Call& seen) { reason = override.declines(seen); });
+    const Nesting nesting(call, override);
+    show(&override, Phase::asking, [&](const Call& seen) { reason = override.declines(seen); });
   }
   return reason;
 }
 
-/// The device lacks something, so all of its own implementations are out, for one reason.
-void reject_all(const Entry& op, const Call& call, const Target& target, const std::string& reason,
-                std::vector<Rejection>& rejected) {
-  for (const Override& override : op.overrides) {
-    if (is_for(override, target)) rejected.push_back({override.name, reason});
+void Router::invoke(const Choice& choice, const tl::Launcher& launcher) {
+  const Override* override = choice.override;
+  if (!override) {
+    show(nullptr, Phase::running, [&](const Call& seen) { op.generic(seen, launcher); });
+    return;
   }
-  rejected.push_back({implementation_name(call, {Route::generic}), reason});
+  const Nesting nesting(call, *override);
+  show(override, Phase::running, [&](const Call& seen) {
+    override->run ? override->run(seen) : override->kernel(seen, launcher);
+  });
 }
 
-}  // namespace
-
-Choice choose_route(const Entry& op, const Call& call, const Target& target,
-                    std::vector<Rejection>* rejected) {
-  if (lack_of(call, target) != Lack::nothing) {
-    if (rejected) reject_all(op, call, target, shortfall_of(call, target).cause, *rejected);
-    return {target.is_accelerator() ? Route::host : Route::reference};
-  }
-  if (!target.capabilities.bf16 && uses(call, DType::bf16)) {
-    if (rejected) reject_all(op, call, target, target.device_id() + " has no bfloat16", *rejected);
-    return {Route::emulated};
-  }
-  for (const Override& override : op.overrides) {
-    if (!is_for(override, target)) continue;
-    const char* reason = reason_to_decline(override, call);
-    if (!reason) return {override.route(), &override};
-    if (rejected) rejected->push_back({override.name, reason});
-  }
-  return {Route::generic};
+std::vector<std::string> Router::trace(const Choice& choice) {
+  std::vector<std::string> texts;
+  const KernelFunction& function = choice.override ? choice.override->kernel : op.generic;
+  show(choice.override, Phase::tracing,
+       [&](const Call& seen) { function(seen, tl::Launcher(target, texts)); });
+  return texts;
 }
 
-Shortfall shortfall_of(const Call& call, const Target& target) {
+std::string Router::name_of(const Choice& choice) const {
+  return choice.override ? choice.override->name
+                         : fmt::format("{}.{}", call.op, to_string(choice.route));
+}
+
+Shortfall Router::shortfall() const {
   const std::string device = target.device_id();
-  const auto has_no = [&](DType type, std::string_view name, std::string_view narrower) {
-    bool in_input = false;
-    call.for_each_input([&](const Tensor& input) { in_input |= input.dtype() == type; });
-    if (in_input) {
-      return Shortfall{fmt::format("{} has no {}", device, name),
-                       fmt::format("Cast the input to {}", narrower)};
-    }
-    return Shortfall{fmt::format("{} has no {} for the result", device, name),
-                     "Use a device with that type"};
-  };
-  switch (lack_of(call, target)) {
-    case Lack::fp64: return has_no(DType::f64, "float64", "float32");
-    case Lack::int64: return has_no(DType::i64, "int64", "int32");
+  switch (lack_) {
+    case Lack::filter:
+      return {fmt::format("The operator filter leaves {} out", call.op), "Let it in"};
+    case Lack::fp64: return lack_of_type(call, target, DType::f64, "float64", "float32");
+    case Lack::int64: return lack_of_type(call, target, DType::i64, "int64", "int32");
+    case Lack::bf16: return {device + " has no bfloat16", "Cast the input to float32"};
     case Lack::wide_offsets:
       return {device + " has no int64, and the offsets do not fit 32 bits", "Split the tensors"};
-    default:
+    case Lack::kernel: return {missing_kernel_, "Run it once where it can be compiled"};
+    case Lack::unused:
       return {fmt::format("{} is on {}'s list of unused operators", call.op, target.vendor->name),
               "Use another device"};
+    default:
+      return {fmt::format("{} has no generic kernel, and nothing for {} accepts the call", call.op,
+                          device),
+              "Register an implementation"};
   }
 }
 
-Shortfall shortfall_of(const NoKernel& missing) {
-  return {missing.reason, "Run it once where it can be compiled"};
+std::string Router::refusal() const {
+  const auto [cause, remedy] = shortfall();
+  return fmt::format("[{}] {}. {}, or set GEMS_FALLBACK=allow.", call.op, cause, remedy);
 }
 
-std::string refusal(const Call& call, const Shortfall& shortfall) {
-  return fmt::format("[{}] {}. {}, or set GEMS_FALLBACK=allow.", call.op, shortfall.cause,
-                     shortfall.remedy);
+std::string Router::dead_end() const {
+  const auto [cause, remedy] = shortfall();
+  return fmt::format("[{}] {}, and there is no reference to fall back on. {}.", call.op, cause,
+                     remedy);
 }
 
 Target host_target() {
@@ -118,22 +216,29 @@ Target host_target() {
   return cpu;
 }
 
-void as_for_override(const Call& call, const std::function<void(const Call&)>& visit) {
-  bool has_0_dim = false;
-  call.for_each_tensor([&](const Tensor& tensor) { has_0_dim |= tensor.rank() == 0; });
-  if (!has_0_dim) {
-    visit(call);
-    return;
+void Call::next() const {
+  if (!router || !router->current_ || router->phase_ == Router::Phase::asking) {
+    fail(ErrorCode::usage, "[{}] Only an implementation that is serving a call can pass it on.",
+         op);
   }
-  const auto lifted = [](const Tensor& tensor) {
-    return tensor.rank() == 0 ? tensor.view({1}) : tensor;
-  };
-  visit(Substitution(call, lifted, lifted(*call.out)));
+  if (router->phase_ == Router::Phase::tracing) return;
+  Router rest = *router;
+  serve(rest);
 }
 
-std::string implementation_name(const Call& call, const Choice& choice) {
-  if (choice.override) return choice.override->name;
-  return fmt::format("{}.{}", call.op, to_string(choice.route));
+std::int64_t Call::tuning(std::string_view key, std::int64_t otherwise) const {
+  if (!router) return otherwise;
+  const Override* override = router->current_;
+  const Target& target = router->target;
+  for (const TuningRule& rule : override ? override->tuning : router->op.tuning) {
+    const bool is_theirs =
+        rule.vendor == target.vendor || (override && rule.vendor == override->owner);
+    if (is_theirs && rule.key == key &&
+        (rule.arch.empty() || arch_matches(rule.arch, target.arch))) {
+      return rule.value;
+    }
+  }
+  return otherwise;
 }
 
 }  // namespace gems

@@ -17,30 +17,76 @@ struct Shortfall {
 };
 
 struct Choice {
-  Route route;
+  Route route = Route::none;
   const Override* override = nullptr;  ///< On the routes `arch`, `vendor` and `key`.
+
+  bool launches_kernels() const {
+    if (override) return static_cast<bool>(override->kernel);
+    return route == Route::generic || route == Route::emulated;
+  }
 };
 
-/// The best route for a prepared call, whatever the fallback policy, if every kernel can be had.
-/// Adds the candidates ahead of it to `rejected`, if given.
-Choice choose_route(const Entry& op, const Call& call, const Target& target,
-                    std::vector<Rejection>* rejected = nullptr);
+/// Walks the candidates for one prepared call, whatever the fallback policy. A copy goes on from
+/// the same place. All that it is given must outlive it.
+class Router {
+ public:
+  /// Adds the candidates that it passes over to `rejected`, if given.
+  Router(const Entry& op, const Candidates& candidates, const Call& call, const Target& target,
+         std::vector<Rejection>* rejected = nullptr)
+      : op(op), candidates(candidates), call(call), target(target), rejected_(rejected) {}
 
-/// Why `choose_route` gave `host` or `reference`.
-Shortfall shortfall_of(const Call& call, const Target& target);
-/// For a kernel that cannot be had.
-Shortfall shortfall_of(const NoKernel& missing);
+  /// The next candidate that accepts the call. Any but an override is the last.
+  Choice next();
+  /// The same, after the kernels of the last choice could not be had.
+  Choice instead_of(const Choice& choice, const NoKernel& missing);
 
-/// The message with which `GEMS_FALLBACK=error` refuses a call.
-std::string refusal(const Call& call, const Shortfall& shortfall);
+  /// Whether any override is for this target, and so has a say in every such call.
+  bool has_met_override() const { return has_met_override_; }
+
+  /// Runs an override or the generic kernel. `launcher` is for kernels.
+  void invoke(const Choice& choice, const tl::Launcher& launcher);
+  /// The TTIR of the kernels that a choice would launch.
+  std::vector<std::string> trace(const Choice& choice);
+
+  /// Like "softmax.generic".
+  std::string name_of(const Choice& choice) const;
+  /// Why the last choice was `host`, `reference` or `none`.
+  Shortfall shortfall() const;
+  /// The message with which `GEMS_FALLBACK=error` refuses the call.
+  std::string refusal() const;
+  /// The message for the choice `none`.
+  std::string dead_end() const;
+
+  const Entry& op;
+  const Candidates& candidates;
+  const Call& call;
+  const Target& target;
+
+ private:
+  friend Call;
+
+  /// What keeps the device from serving the call.
+  enum class Lack { nothing, filter, unused, fp64, int64, wide_offsets, bf16, generic, kernel };
+  enum class Phase { asking, running, tracing };
+
+  Lack first_lack() const;
+  Choice fall_back(Lack lack);
+  void reject_rest(const std::string& reason);
+  Reason reason_to_decline(const Override& override);
+  /// Calls `visit` with the call as `override`, or without one the generic kernel, sees it.
+  void show(const Override* override, Phase phase, const auto& visit);
+
+  std::vector<Rejection>* rejected_;
+  std::size_t position_ = 0;
+  bool has_met_override_ = false;
+  Lack lack_ = Lack::nothing;
+  std::string missing_kernel_;
+  /// Whose function is being called, and what for.
+  const Override* current_ = nullptr;
+  Phase phase_ = Phase::asking;
+};
 
 /// The CPU, as the `host` route uses it: with every type, since the flags are the device's.
 Target host_target();
-
-/// Calls `visit` with the call as an override sees it.
-void as_for_override(const Call& call, const std::function<void(const Call&)>& visit);
-
-/// Like "softmax.generic".
-std::string implementation_name(const Call& call, const Choice& choice);
 
 }  // namespace gems

@@ -26,6 +26,11 @@ constexpr std::array<KindNames, 9> kKinds{{{"Tensor", "a tensor"},
                                            {"str", "a text"},
                                            {"ScalarType", "an element type"}}};
 
+bool is_name(std::string_view text) {
+  return !text.empty() &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
+}
+
 std::optional<Argument> parse_preset(std::string_view text) {
   if (text == "None") return std::optional<Argument>(std::in_place);
   if (text == "True" || text == "False") return text == "True";
@@ -52,7 +57,7 @@ std::optional<Schema::Parameter> parse_parameter(std::string_view text) {
   parameter.admits_none = type.ends_with('?');
   if (parameter.admits_none) type.remove_suffix(1);
   const auto* kind = std::ranges::find(kKinds, type, &KindNames::in_schema);
-  if (kind == kKinds.end()) return std::nullopt;
+  if (kind == kKinds.end() || !is_name(parameter.name)) return std::nullopt;
   parameter.kind = static_cast<ParameterKind>(kind - kKinds.begin());
   if (equals == std::string_view::npos) return parameter;
   parameter.preset = parse_preset(rest.substr(equals + 1));
@@ -97,10 +102,13 @@ std::string describe(const Argument& given) {
 
 }  // namespace
 
-Schema::Schema(std::string_view text) : text_(text), name_(text.substr(0, text.find('('))) {
+Schema::Schema(std::string_view text) : text_(std::make_shared<const std::string>(trim(text))) {
   constexpr std::string_view kEnding = ") -> Tensor";
+  text = *text_;
+  name_ = text.substr(0, text.find('('));
   if (name_.empty() || name_ == text || !text.ends_with(kEnding))
     refuse("The schema is malformed.");
+  if (!is_name(name_)) refuse("An operator's name must be lower-case letters, digits and _.");
   text.remove_prefix(name_.size() + 1);
   text.remove_suffix(kEnding.size());
   for (bool keyword_only = false; !text.empty();) {
@@ -113,6 +121,10 @@ Schema::Schema(std::string_view text) : text_(text), name_(text.substr(0, text.f
     }
     auto parameter = parse_parameter(part);
     if (!parameter) refuse(fmt::format("The parameter '{}' is malformed.", part));
+    if (parameter->name == "out" ||
+        std::ranges::count(parameters_, parameter->name, &Parameter::name) > 0) {
+      refuse(fmt::format("The name '{}' is taken.", parameter->name));
+    }
     parameter->keyword_only = keyword_only;
     if (parameter->preset) checked(*parameter, *parameter->preset);
     parameters_.push_back(std::move(*parameter));
@@ -171,7 +183,7 @@ std::size_t Schema::position_of(std::string_view parameter) const {
 }
 
 void Schema::refuse(std::string_view problem) const {
-  fail(ErrorCode::usage, "[{}] {} The signature is {}.", name_, problem, text_);
+  fail(ErrorCode::usage, "[{}] {} The signature is {}.", name_, problem, *text_);
 }
 
 }  // namespace gems

@@ -24,11 +24,11 @@ class Schema {
     std::optional<Argument> preset;
   };
 
-  /// `text` must last as long as the schema. Throws `usage` if it is malformed.
+  /// Throws `usage` if it is malformed.
   explicit Schema(std::string_view text);
 
   std::string_view name() const { return name_; }
-  std::string_view text() const { return text_; }
+  std::string_view text() const { return *text_; }
   std::span<const Parameter> parameters() const { return parameters_; }
 
   /// Puts the arguments in order, checks their kinds and adds the defaults. The call refers to
@@ -40,7 +40,8 @@ class Schema {
   std::size_t position_of(std::string_view parameter) const;
   [[noreturn]] void refuse(std::string_view problem) const;
 
-  std::string_view text_;
+  /// Shared by copies, since the name and the defaults point into it.
+  std::shared_ptr<const std::string> text_;
   std::string_view name_;
   std::vector<Parameter> parameters_;
 };

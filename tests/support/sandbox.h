@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "gems/error.h"
+#include "gems/options.h"
 
 namespace gems::test {
 
@@ -42,6 +43,17 @@ class ScopedEnv {
  private:
   std::string name_;
   std::optional<std::string> previous_;
+};
+
+/// Configures until the end of the scope. A `ScopedEnv` that starts or ends meanwhile undoes it.
+class ScopedOptions {
+ public:
+  explicit ScopedOptions(const Options& changes) { configure(changes); }
+  ScopedOptions(const ScopedOptions&) = delete;
+  ~ScopedOptions() { configure(previous_); }
+
+ private:
+  Options previous_ = options();
 };
 
 /// Collects the log until the end of the scope. Warnings that come only once can come again.

@@ -6,6 +6,7 @@
 
 #include "runtime/core/elements.h"
 #include "runtime/core/shape.h"
+#include "runtime/device/transfer.h"
 
 namespace gems::test {
 namespace {
@@ -66,7 +67,7 @@ Tensor tensor_of(DType type, const Dims& shape, const std::vector<Scalar>& value
 
 Tensor filled(DType type, const Dims& shape, Scalar value) {
   Tensor tensor = Tensor::empty(shape, type, Device());
-  fill_elements(tensor, value);
+  fill(tensor, value);
   return tensor;
 }
 

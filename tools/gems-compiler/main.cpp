@@ -15,6 +15,8 @@
 namespace gems::compiler {
 namespace {
 
+constexpr std::string_view kDefaultTarget = "cpu:x86-64-v4";
+
 /// Answers requests on standard input, which is a socket, until it closes or falls silent.
 void serve() {
   // MLIR never frees a type or a location, so after this many a fresh process takes over.
@@ -29,8 +31,12 @@ void serve() {
       return;
     }
     try {
-      Pipeline& pipeline = pipelines.try_emplace(request.at(0), request.at(0)).first->second;
-      reply = {"ok", pipeline.compile(request.at(1), request.at(2)).encode()};
+      const bool describes = request.at(0) == kDescribeOnly;
+      const std::string target = describes ? std::string(kDefaultTarget) : request.at(0);
+      Pipeline& pipeline = pipelines.try_emplace(target, target).first->second;
+      const KernelBinary binary = describes ? pipeline.describe(request.at(1))
+                                            : pipeline.compile(request.at(1), request.at(2));
+      reply = {"ok", binary.encode()};
     } catch (const Error& error) {
       reply = {"error", error.what()};
     }
@@ -42,7 +48,7 @@ int run(int argc, char** argv) {
   app.footer("Example: gems-compiler add.ttir --pass canonicalize,lower-tiles");
   bool serving = false;
   std::string input = "/dev/stdin";
-  std::string target = "cpu:x86-64-v4";
+  std::string target(kDefaultTarget);
   std::string dump_prefix;
   std::vector<std::string> passes;
   app.add_option("input", input, "The IR; else standard input");

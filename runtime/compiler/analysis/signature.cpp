@@ -1,5 +1,6 @@
 #include "runtime/compiler/analysis/signature.h"
 
+#include <mlir/IR/TypeUtilities.h>
 #include <mlir/Interfaces/LoopLikeInterface.h>
 
 #include "runtime/compiler/analysis/view.h"
@@ -45,10 +46,31 @@ double cycles_in(Operation* op) {
 
 }  // namespace
 
+Capabilities types_in(ModuleOp module) {
+  Capabilities uses{.fp64 = false, .bf16 = false, .int64 = false};
+  const auto note = [&](TypeRange types) {
+    for (const Type type : types) {
+      const Type element = tt::pointee_of(getElementTypeOrSelf(type));
+      uses.fp64 |= element.isF64();
+      uses.bf16 |= element.isBF16();
+      uses.int64 |= element.isInteger(64);
+    }
+  };
+  module.walk([&](Block* block) {
+    note(block->getArgumentTypes());
+    for (Operation& op : *block) note(op.getResultTypes());
+  });
+  return uses;
+}
+
 KernelBinary describe_kernel(ModuleOp module) {
   auto kernel = *module.getOps<tt::FuncOp>().begin();
-  KernelBinary binary{.name = kernel.getName().str(),
-                      .cost = static_cast<std::int64_t>(std::min(20 + cycles_in(kernel), 1e9))};
+  KernelBinary binary;
+  binary.name = kernel.getName().str();
+  binary.cost = static_cast<std::int64_t>(std::min(20 + cycles_in(kernel), 1e9));
+  kernel.walk([&](tt::AtomicRMWOp op) {
+    binary.adds_reals_atomically |= op.getUpdate() == tt::Update::k_fadd;
+  });
   for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes())) {
     const auto promise = kernel.getArgAttrOfType<IntegerAttr>(index, "tt.divisibility");
     const auto divisor = promise ? promise.getValue().trySExtValue().value_or(1) : 1;

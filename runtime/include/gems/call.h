@@ -46,6 +46,18 @@ std::vector<Tensor> call(std::string_view op, const Arguments&... arguments) {
   return call(op, std::vector<NamedArgument>{NamedArgument(arguments)...});
 }
 
+/// An operator that is looked up once. It follows implementations as they come and go.
+class GEMS_API OperatorHandle {
+ public:
+  /// Throws `usage`, with the nearest name, if there is none.
+  explicit OperatorHandle(std::string_view op);
+
+  std::vector<Tensor> operator()(const std::vector<NamedArgument>& arguments) const;
+
+ private:
+  const class Entry* entry_;
+};
+
 /// What an operator's parameter takes. An `operand` is a tensor or a number.
 enum class ParameterKind { tensor, operand, number, integer, integers, real, boolean, text, dtype };
 

@@ -24,6 +24,10 @@
 #include "gems/tl.h"
 #include "gems/ttir.h"
 
+namespace gems {
+struct Target;
+}
+
 namespace gems::tl {
 
 // What a kernel's parameters may be. A `Value` takes a tensor, a bool, an int32_t, an int64_t, a
@@ -71,9 +75,7 @@ struct GEMS_API Binding {
 
   SmallVector<std::uint64_t, 32> values;
   SmallVector<Token, 160> key;
-  std::optional<Device> device;
-  bool mixes_devices = false;
-  bool lacks_memory = false;
+  SmallVector<const Tensor*, 8> tensors;
   bool needs_int64 = false;
 
   template <class T>
@@ -106,9 +108,7 @@ struct GEMS_API Binding {
   }
   void add_tensor(const Tensor& tensor) {
     add_address(tensor);
-    mixes_devices |= device && device != tensor.device();
-    lacks_memory |= tensor.data() == nullptr && tensor.numel() > 0;
-    device = tensor.device();
+    tensors.push_back(&tensor);
   }
 };
 
@@ -221,7 +221,7 @@ class Kernel {
   Kernel(std::string_view name, void (*body)(Parameters...), Overlap overlap = Overlap::any)
       : definition_{name, overlap, reinterpret_cast<void (*)()>(body), &call_body} {}
 
-  /// Runs the grid where the tensors are, and waits for it.
+  /// Runs the grid where the tensors are, on the current stream.
   template <class... Arguments>
   void launch(const Grid& grid, const Arguments&... arguments) const {
     detail::Binding binding;
@@ -254,6 +254,41 @@ class Kernel {
   }
 
   detail::Definition definition_;
+};
+
+/// How an operator launches its kernels, so that the same code can also only trace them. Gems makes
+/// it, and it is valid until the function that got it returns.
+class GEMS_API Launcher {
+ public:
+  /// Runs kernels, and makes tensors on `device`.
+  Launcher(const Target& target, Device device, struct LaunchRecord* record = nullptr)
+      : target_(target), device_(device), record_(record) {}
+  /// Adds each kernel's TTIR to `traces`, and runs nothing.
+  Launcher(const Target& target, std::vector<std::string>& traces)
+      : target_(target), traces_(&traces) {}
+
+  /// Memory for what one kernel hands to the next.
+  Tensor temporary(const Dims& shape, DType type) const;
+
+  /// Once this thread has launched a specialisation, it takes no lock and no heap memory.
+  template <class... Parameters, class... Arguments>
+  void launch(const Kernel<Parameters...>& kernel, const Grid& grid,
+              const Arguments&... arguments) const {
+    detail::Binding binding;
+    kernel.bind(binding, arguments...);
+    submit(kernel.definition_, grid, binding);
+  }
+  /// Triton IR, with arguments as `CompiledKernel::launch` takes them.
+  void launch(std::string_view ttir, const Grid& grid,
+              const std::vector<Argument>& arguments) const;
+
+ private:
+  void submit(const detail::Definition& kernel, const Grid& grid, detail::Binding& binding) const;
+
+  const Target& target_;
+  Device device_;
+  LaunchRecord* record_ = nullptr;
+  std::vector<std::string>* traces_ = nullptr;
 };
 
 }  // namespace gems::tl

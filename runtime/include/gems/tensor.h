@@ -32,7 +32,10 @@ class GEMS_API Tensor {
   /// A row-major tensor with no memory, for `explain` and `trace`.
   static Tensor placeholder(const Dims& shape, DType dtype);
 
+  /// An address on the device, which the host may not be able to read.
   void* data() const noexcept { return data_; }
+  /// What keeps the memory alive. Null if that is up to the caller.
+  const std::shared_ptr<void>& owner() const noexcept { return owner_; }
   DType dtype() const noexcept { return dtype_; }
   Device device() const noexcept { return device_; }
   const Dims& shape() const noexcept { return shape_; }
@@ -52,10 +55,14 @@ class GEMS_API Tensor {
   /// A view with another shape. The tensor must be contiguous.
   Tensor view(const Dims& shape) const;
 
+  // These wait for the current streams of the devices that they touch.
+
   /// This tensor if it is contiguous, else a copy that is.
   Tensor contiguous() const;
   /// This tensor if it is on `device`, else a copy that is.
   Tensor to(Device device) const;
+  /// Overwrites the elements with those of a tensor of the same type and shape, on any device.
+  void assign(const Tensor& from) const;
 
   /// Reads one element. This is for inspection, and is slow.
   Scalar at(const Dims& index) const;

@@ -22,19 +22,19 @@ struct Grid {
 class GEMS_API CompiledKernel {
  public:
   /// Takes it from a cache, or compiles it. Throws `compile_failed`, with the line, if the text is
-  /// malformed or unsupported, and `unavailable` if it may not or cannot be compiled.
+  /// malformed or unsupported, `invalid_argument` if it holds a type that the device lacks, and
+  /// `unavailable` if it may not or cannot be compiled.
   explicit CompiledKernel(std::string_view ttir, Device device = default_device());
 
   const std::string& name() const;
 
-  /// Runs the grid and waits for it. Arguments come in the order of the `tt.func`: a tensor for
-  /// each pointer, and a number for the rest. A wrong type and a broken `tt.divisibility` promise
-  /// are errors; staying within the tensors is up to the kernel. Any thread may call this.
+  /// Runs the grid on the current stream. Arguments come in the order of the `tt.func`: a tensor
+  /// for each pointer, and a number for the rest. A wrong type and a broken `tt.divisibility`
+  /// promise are errors; staying within the tensors is up to the kernel. Any thread may call this.
   void launch(const Grid& grid, const std::vector<Argument>& arguments) const;
 
  private:
-  Device device_;
-  std::shared_ptr<const struct LoadedKernel> kernel_;
+  std::shared_ptr<const class LoadedKernel> kernel_;
 };
 
 /// The machine code of a kernel; for "cpu" or "cpu:x86-64-v3", a shared object. Needs no device.

@@ -1,7 +1,5 @@
 #include "tests/unit/registry/fixture.h"
 
-#include "runtime/device/vendor_record.h"
-
 namespace gems::test {
 namespace {
 
@@ -18,9 +16,28 @@ class SimulatedVendor : public testing::Environment {
         by_request = true
         fp64 = false
         int64 = false
-        unused = ["silu"])");
+        unused = ["silu", "layernorm"])");
+    folder.write("tuning.toml", R"(
+        [matmul]
+        block_k = 32
+        block_m = 48
+        block_z = 16
+        [sofmax]
+        tile = 128
+        [gelu]
+        tile = 512
+        [arch."x86-64*".gelu]
+        tile = 256
+        [arch."x86-64-v2".gelu]
+        tile = 128
+        [mul.tuned]
+        warps = 6
+        [arch."x86-64-v2"."mul.tuned"]
+        warps = 3)");
+    const CapturedLog log;
     const ScopedEnv path("GEMS_VENDOR_PATH", folder.path());
-    ASSERT_NE(find_vendor("acme"), nullptr);
+    operators();
+    start_up_log = log.messages();
   }
 };
 

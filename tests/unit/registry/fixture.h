@@ -16,6 +16,9 @@ using testing::IsEmpty;
 /// CUDA, no FP64, no INT64, and `silu` on its unused list.
 inline Device acme() { return Device::open("apu:0"); }
 
+/// What was logged while the records and the registry were loaded.
+inline std::vector<std::string> start_up_log;
+
 /// The route on which `body` makes its one call.
 inline std::string route_of(const std::function<void()>& body) {
   const Stats before = stats();

@@ -1,37 +1,28 @@
-#include "runtime/registry/dispatch.h"
-#include "runtime/registry/explain.h"
 #include "tests/unit/registry/fixture.h"
 
 namespace gems::test {
 namespace {
 
-/// A registry of its own, whose overrides of `mul` only record that they ran.
+/// Overrides of `mul` that only record that they ran.
 class Overrides : public testing::Test {
  protected:
-  Overrides() { install_builtins(registry_); }
-
-  void add(Override implementation, const char* reason = nullptr) {
+  void add(Implementation implementation, const char* reason = nullptr) {
     implementation.declines = [=](const Call&) { return reason; };
-    implementation.run = [this, name = implementation.name](const Call& call, const Target&) {
+    implementation.run = [this, name = implementation.name](const Call& call) {
       ran_.push_back(name + " " + to_string(call.tensor(0)) + " " + to_string(*call.out));
     };
-    registry_.add("mul", std::move(implementation));
+    registrations_.push_back(register_implementation("mul", std::move(implementation)));
   }
 
-  std::string run(const Tensor& x) {
-    const std::vector<NamedArgument> arguments{x, 2};
-    return route_of([&] { dispatch(op(), op().schema.bind(arguments)); });
+  static std::string run(const Tensor& x) {
+    return route_of([&] { mul(x, 2); });
   }
 
-  Explanation explain_for(const Where& where, DType type = f32) {
-    const Tensor x = Tensor::placeholder({4}, type);
-    const std::vector<NamedArgument> arguments{x, 2};
-    return explain(op(), op().schema.bind(arguments), where);
+  static Explanation explain_for(const Where& where, DType type = f32) {
+    return explain("mul", {Tensor::placeholder({4}, type), 2}, where);
   }
 
-  const Entry& op() const { return registry_.find("mul"); }
-
-  Registry registry_;
+  std::vector<Registration> registrations_;
   std::vector<std::string> ran_;
 };
 
@@ -63,7 +54,7 @@ TEST_F(Overrides, TheFirstThatAcceptsRuns) {
 }
 
 TEST_F(Overrides, ASharedKeyServesOnlyTheVendorsThatItNames) {
-  add({.name = "cublas", .vendors = {"nvidia", "cambricon"}, .dispatch_key = "CUDA"});
+  add({.name = "cublas", .vendors = {"nvidia", "hygon"}, .dispatch_key = "CUDA"});
   add({.name = "hopper", .vendors = {"nvidia"}, .arch = "sm_90"});
   EXPECT_EQ(explain_for({"nvidia", "sm_90"}).implementation, "hopper");
   EXPECT_EQ(explain_for({"nvidia", "sm_80"}).implementation, "cublas");
@@ -91,26 +82,68 @@ TEST_F(Overrides, AreNotAskedAboutTypesThatTheDeviceLacks) {
 }
 
 TEST_F(Overrides, AFailureDoesNotFallThrough) {
-  registry_.add("mul",
-                {.name = "broken", .vendors = {"cpu"}, .run = [](const Call&, const Target&) {
-                   throw Error(ErrorCode::unavailable, "the driver is lost");
-                 }});
+  const auto broken =
+      register_implementation("mul", {.name = "broken", .vendors = {"cpu"}, .run = [](const Call&) {
+                                        throw Error(ErrorCode::unavailable, "the driver is lost");
+                                      }});
   EXPECT_THAT([&] { run(filled(f32, {1}, 1)); }, Fails(ErrorCode::unavailable, "driver is lost"));
 }
 
-TEST_F(Overrides, MistakesAreReported) {
-  EXPECT_THAT([&] { registry_.add("sofmax", {}); }, Fails(ErrorCode::usage, "mean 'softmax'?"));
-  EXPECT_THAT([&] { add({.name = "anyone", .dispatch_key = "CUDA"}); },
-              Fails(ErrorCode::usage, "the vendors it serves"));
-  EXPECT_THAT([&] { registry_.define(op()); }, Fails(ErrorCode::usage, "defined already"));
+TEST_F(Overrides, MistakesAreReportedAndChangeNothing) {
+  const auto refused = [&](const Implementation& implementation, const std::string& cause) {
+    EXPECT_THAT([&] { add(implementation); }, Fails(ErrorCode::usage, cause));
+  };
+  refused({.name = "anyone", .dispatch_key = "CUDA"}, "needs the vendors it serves: acme, hygon");
+  refused({.name = "nowhere"}, "needs the vendors it serves, or a dispatch key");
+  refused({.vendors = {"cpu"}}, "needs a name");
+  refused({.name = "x", .vendors = {"nvidai"}}, "no vendor. Did you mean 'nvidia'?");
+  refused({.name = "x", .dispatch_key = "CUDO"}, "Did you mean 'cuda'?");
+  refused({.name = "x", .vendors = {"cambricon"}, .dispatch_key = "CUDA"}, "is PrivateUse1");
+  refused({.name = "x", .vendors = {"cpu"}, .kernel = [](auto&, auto&) {}}, "and not both");
+  EXPECT_THAT([] { register_implementation("sofmax", {}).keep(); },
+              Fails(ErrorCode::usage, "mean 'softmax'?"));
+  EXPECT_THAT(find_operator("mul").implementations,
+              ElementsAre("mul.generic", "mul.emulated", "mul.reference"));
+}
 
-  VendorRecord record;
-  record.name = "acme";
-  record.unused = {"gelu", "layernorm"};
+TEST_F(Overrides, ANativeOneNeedsNoVendorsUnderAKeyThatIsNotShared) {
+  add({.name = "mudnn", .dispatch_key = "musa"});
+  EXPECT_EQ(explain_for({"mthreads"}).route, Route::key);
+}
+
+TEST_F(Overrides, OneThatIsNondeterministicDeclinesUnderStrictDeterminism) {
+  add({.name = "racy", .vendors = {"cpu"}, .nondeterministic = true});
+  const Tensor x = filled(f32, {4}, 1);
+  EXPECT_EQ(run(x), "vendor");
+  const ScopedOptions strict({.deterministic = true});
+  EXPECT_EQ(run(x), "generic");
+  EXPECT_THAT(rejections(explain_for({})),
+              ElementsAre("racy: its results can differ between runs"));
+}
+
+TEST_F(Overrides, TheFilterLeavesOutOperatorsAndImplementations) {
   const CapturedLog log;
-  registry_.check_unused(record);
-  EXPECT_THAT(log.messages(), ElementsAre("[vendor] acme lists 'layernorm' as unused, which is no "
-                                          "operator. Did you mean 'layer_norm'?"));
+  add({.name = "Native", .vendors = {"cpu"}});
+  const Tensor x = filled(f32, {4}, 1);
+  set_operator_filter({.exclude = {" native "}});
+  EXPECT_EQ(run(x), "generic");
+  EXPECT_THAT(rejections(explain_for({})),
+              ElementsAre("Native: the operator filter leaves it out"));
+  set_operator_filter({.exclude = {"mul"}});
+  EXPECT_EQ(run(x), "reference");
+  EXPECT_EQ(run(x.to(acme())), "reference");
+  EXPECT_THAT(log.messages(), ElementsAre(HasSubstr("[mul] The operator filter leaves mul out")));
+
+  set_operator_filter({.only = {"ADD"}});
+  EXPECT_THAT([] { set_operator_filter({.only = {"mul", "sofmax"}}); },
+              Fails(ErrorCode::usage,
+                    "only names 'sofmax', which is no operator. Did you mean 'softmax'?"));
+  EXPECT_THAT([] { set_operator_filter({.exclude = {"copy.cup"}}); },
+              Fails(ErrorCode::usage, "Did you mean 'copy.cpu'?"));
+  EXPECT_EQ(run(x), "reference");
+  EXPECT_EQ(route_of([&] { gems::add(x, 1); }), "generic");
+  set_operator_filter({});
+  EXPECT_EQ(run(x), "vendor");
 }
 
 TEST(CpuCopy, TakesContiguousTensorsOfOneTypeAndCompilesNothing) {

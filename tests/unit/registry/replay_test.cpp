@@ -1,7 +1,7 @@
 // A call that follows a similar one must behave as if it came first.
 
 #include "runtime/kernel/kernel_cache.h"
-#include "runtime/registry/dispatch.h"
+#include "runtime/registry/registry.h"
 #include "tests/unit/registry/fixture.h"
 
 namespace gems::test {
@@ -12,20 +12,15 @@ Tensor floats(const std::vector<Scalar>& values) {
 }
 
 TEST(Replay, SkipsTheOperatorsOwnCodeUntilTheRegistryChanges) {
-  Registry registry;
-  install_builtins(registry);
-  Operator counting = registry.find("mul");
-  int plans = 0;
-  counting.schema = Schema("times(Tensor|Scalar input, Tensor|Scalar other) -> Tensor");
-  counting.generic = [&, plan = counting.generic](const Call& call, const tl::Launcher& launcher) {
-    ++plans;
-    plan(call, launcher);
-  };
-  registry.define(counting);
-  const auto times = [&](const Tensor& x) {
-    const std::vector<NamedArgument> arguments{x, 2};
-    return dispatch(registry.find("times"), counting.schema.bind(arguments));
-  };
+  static int plans = 0;
+  const Entry& model = Registry::instance().find("mul");
+  define_operator({.schema = "times(Tensor|Scalar input, Tensor|Scalar other) -> Tensor",
+                   .prepare = model.prepare,
+                   .generic = [&](const Call& call, const tl::Launcher& launcher) {
+                     ++plans;
+                     model.generic(call, launcher);
+                   }});
+  const auto times = [](const Tensor& x) { return call("times", x, 2)[0]; };
   EXPECT_THAT(values_of(times(floats({1, 2}))), ElementsAre(2, 4));
   EXPECT_EQ(route_of([&] { EXPECT_THAT(values_of(times(floats({3, 4}))), ElementsAre(6, 8)); }),
             "generic");
@@ -35,7 +30,8 @@ TEST(Replay, SkipsTheOperatorsOwnCodeUntilTheRegistryChanges) {
   EXPECT_THAT(values_of(times(floats({5, 6}))), ElementsAre(10, 12));
   EXPECT_EQ(plans, 2);
 
-  registry.add("times", {.name = "late", .vendors = {"cpu"}, .run = [](auto&, auto&) {}});
+  const auto late =
+      register_implementation("times", {.name = "late", .vendors = {"cpu"}, .run = [](auto&) {}});
   EXPECT_EQ(route_of([&] { times(floats({1, 2})); }), "vendor");
 }
 

@@ -1,0 +1,100 @@
+#include "gems/devices.h"
+#include "gems/tensor.h"
+#include "runtime/core/error.h"
+#include "runtime/core/log.h"
+#include "runtime/core/text.h"
+#include "runtime/device/request.h"
+
+namespace gems {
+namespace {
+
+/// Why the device does not really work, as a sentence. A driver may list one that is dead or full.
+std::string fault_of(const DeviceRequest& request) {
+  if (std::string obstacle = request.obstacle(); !obstacle.empty()) return obstacle;
+  constexpr std::int32_t kValue = 0x6e35;
+  const Device device = request.open();
+  try {
+    const Tensor probe = Tensor::empty({}, DType::i32, device);
+    probe.set({}, kValue);
+    if (probe.at({}).to_int() == kValue) return {};
+    return fmt::format("{} does not give back what is written to it.", device.id());
+  } catch (const Error& error) {
+    return fmt::format("{} does not work: {}", device.id(), error.what());
+  }
+}
+
+/// The first of the requests that works. Adds why the others before it do not to `faults`.
+std::optional<Device> first_working(const std::vector<DeviceRequest>& requests,
+                                    std::vector<std::string>& faults) {
+  for (const DeviceRequest& request : requests) {
+    std::string fault = fault_of(request);
+    if (fault.empty()) return request.open();
+    faults.push_back(std::move(fault));
+  }
+  return std::nullopt;
+}
+
+/// The vendor that a kind means, and then the others of that kind that have any code.
+std::vector<DeviceRequest> requests_for(const std::vector<const VendorRecord*>& vendors,
+                                        bool is_named) {
+  std::vector<DeviceRequest> requests;
+  for (const VendorRecord* vendor : vendors) {
+    const bool is_meant = vendor == vendors.front();
+    const bool has_code = !vendor->driver.empty() || !vendor->plugin.empty();
+    if (is_meant ? is_named || is_within_reach(*vendor) : has_code && is_within_reach(*vendor)) {
+      requests.push_back(DeviceRequest::own(*vendor));
+    }
+  }
+  return requests;
+}
+
+/// All are checked, also those that are never reached.
+std::vector<std::vector<const VendorRecord*>> kinds_in(std::string_view preference) {
+  std::vector<std::string> words = split(preference, ',');
+  std::erase(words, "");
+  if (words.empty()) return kinds_in(kDefaultPreference);
+  std::vector<std::vector<const VendorRecord*>> kinds;
+  kinds.reserve(words.size());
+  for (const std::string& word : words) kinds.push_back(vendors_called(word));
+  return kinds;
+}
+
+Device resolve(const std::string& spec, std::string_view preference) {
+  std::vector<std::string> faults;
+  if (spec == "auto") {
+    for (const auto& kind : kinds_in(preference)) {
+      if (const auto device = first_working(requests_for(kind, false), faults)) return *device;
+      for (const std::string& fault : std::exchange(faults, {})) {
+        log(LogLevel::info, "[resolve] " + fault);
+      }
+    }
+    return {};
+  }
+  if (preference != kDefaultPreference) kinds_in(preference);
+  const DeviceRequest request = DeviceRequest::parse(spec);
+  const bool is_kind = spec.find_first_of(":,") == std::string::npos && !parse_integer(spec);
+  const auto requests = is_kind ? requests_for(vendors_called(spec), true) : std::vector{request};
+  if (const auto device = first_working(requests, faults)) return *device;
+  fail(ErrorCode::unavailable, "[resolve] '{}' is not available. {} Ask for auto or cpu.", spec,
+       fmt::join(faults, " "));
+}
+
+}  // namespace
+
+Resolution resolve_device(std::string_view spec, std::string_view preference) {
+  const std::string requested = trim(spec).empty() ? "auto" : normalized(spec);
+  const Device device = resolve(requested, preference);
+  return {.device = device, .requested = requested, .resolved = device.id()};
+}
+
+Device training_device() { return resolve("auto", "xpu,cuda,cpu"); }
+
+PrecisionAdvice precision_advice(Device device) {
+  if (device.kind() == "xpu") return {"xpu", true, DType::f16};
+  if (device.kind() == "cuda") {
+    return {"cuda", true, device.capabilities().bf16 ? DType::bf16 : DType::f16};
+  }
+  return {"cpu", false, DType::f32};
+}
+
+}  // namespace gems

@@ -1,0 +1,81 @@
+#include "runtime/device/stream_use.h"
+
+#include "runtime/device/device_state.h"
+#include "runtime/device/queue.h"
+
+namespace gems {
+namespace {
+
+/// Work that has failed is over too. Whoever synchronizes the stream hears of it.
+bool is_over(const Marker& marker, bool wait) {
+  bool over = true;
+  guarded([&] {
+    if (wait) marker.wait();
+    over = marker.is_reached();
+  });
+  return over;
+}
+
+}  // namespace
+
+void Holds::add(void* stream, std::shared_ptr<Marker> until, Owners owners) {
+  const std::scoped_lock lock(mutex_);
+  holds_[reinterpret_cast<std::uintptr_t>(stream)].push_back({std::move(until), std::move(owners)});
+  has_any_ = true;
+}
+
+// Neither the driver nor an owner's deleter is called under the lock.
+void Holds::sweep(bool wait) {
+  if (!has_any_) return;
+  const auto oldest_from =
+      [&](std::uintptr_t stream) -> std::pair<std::uintptr_t, std::shared_ptr<Marker>> {
+    const std::scoped_lock lock(mutex_);
+    const auto next = holds_.lower_bound(stream);
+    if (next == holds_.end()) return {};
+    return {next->first, next->second.front().until};
+  };
+  for (std::uintptr_t from = 0;;) {
+    const auto [stream, marker] = oldest_from(from);
+    if (!marker) return;
+    if (!is_over(*marker, wait)) {
+      if (stream == UINTPTR_MAX) return;
+      from = stream + 1;
+      continue;
+    }
+    Hold ended;
+    const std::scoped_lock lock(mutex_);
+    const auto held = holds_.find(stream);
+    if (held == holds_.end() || held->second.front().until != marker) continue;
+    ended = std::move(held->second.front());
+    held->second.pop_front();
+    if (held->second.empty()) holds_.erase(held);
+    has_any_ = !holds_.empty();
+  }
+}
+
+StreamUse::StreamUse(const DeviceState& device, std::span<const Tensor* const> tensors)
+    : device_(device), stream_(native_stream(device)) {
+  if (!device.has_streams) return;
+  for (const Tensor* tensor : tensors) {
+    if (!tensor->owner()) continue;
+    const Lease* lease = std::get_deleter<Lease>(tensor->owner());
+    if (lease != nullptr && lease->allocator == &device.allocator) {
+      if (lease->stream == stream_) continue;
+      // Its own stream may not be done with the tensor that had the memory before.
+      if (lease->ready) wait_on(device, stream_, *lease->ready);
+    }
+    foreign_.push_back(tensor->owner());
+  }
+}
+
+StreamUse::~StreamUse() {
+  if (foreign_.empty()) return;
+  // If no event can be had the stream is broken, and whoever synchronizes it hears of that.
+  guarded([&] {
+    device_.holds.sweep(/*wait=*/false);
+    auto until = record_on(device_, stream_);
+    device_.holds.add(stream_, std::move(until), std::move(foreign_));
+  });
+}
+
+}  // namespace gems

@@ -1,0 +1,83 @@
+#include "runtime/device/target.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "runtime/core/error.h"
+#include "runtime/core/lifetime.h"
+#include "runtime/core/text.h"
+#include "runtime/device/device_state.h"
+#include "runtime/device/plugin_loader.h"
+#include "runtime/device/request.h"
+
+namespace gems {
+namespace {
+
+/// The driver's own spelling of `arch`, if it lists its archs.
+std::string_view known_arch(const VendorRecord& vendor, std::string_view arch) {
+  const gems_driver* table = Driver::table_for(vendor);
+  const auto archs = until_null(table ? table->archs : nullptr);
+  if (archs.empty()) return arch;
+  const auto known = std::ranges::find(archs, arch);
+  if (known == archs.end()) {
+    fail(ErrorCode::usage, "{} has no arch '{}'. Its archs are: {}.", vendor.name, arch,
+         fmt::join(archs, ", "));
+  }
+  return *known;
+}
+
+}  // namespace
+
+const Target& Target::of(Device device) { return DeviceState::of(device).profile().target; }
+
+Target Target::of(const VendorRecord& vendor, std::string_view arch) {
+  if (!arch.empty()) {
+    arch = known_arch(vendor, arch);
+  } else if (const auto& devices = Driver::of(vendor).devices; !devices.empty()) {
+    return devices.front()->profile().target;
+  }
+  return {.vendor = &vendor, .arch = arch, .capabilities = usable_types(vendor, arch)};
+}
+
+Target Target::parse(std::string_view name) {
+  const auto parts = split(normalized(name), ':');
+  if (parts.size() > 2 || parts.back().empty()) {
+    fail(ErrorCode::usage, "'{}' is not a target. Write one like cpu or cpu:x86-64-v3.", name);
+  }
+  const VendorRecord& vendor = vendor_called(parts[0]);
+  if (!Driver::table_for(vendor) && !Plugin::of(vendor).compiler) {
+    fail(ErrorCode::unavailable,
+         "This build of Gems has no back end for the target '{}'. It has one for cpu.", name);
+  }
+  if (parts.size() == 1) return of(vendor);
+  // The caller's text does not outlive the target.
+  struct Spellings {
+    ForkSafeMutex mutex;
+    std::set<std::string> all;
+  };
+  Target target = of(vendor, parts[1]);
+  auto& spellings = immortal<Spellings>();
+  const std::scoped_lock lock(spellings.mutex);
+  target.arch = *spellings.all.emplace(target.arch).first;
+  return target;
+}
+
+std::string Target::device_id() const { return fmt::format("{}:{}", vendor->device_name, index); }
+
+bool arch_matches(const std::string& pattern, std::string_view arch) {
+  return pattern == arch || fnmatch(pattern.c_str(), std::string(arch).c_str(), 0) == 0;
+}
+
+Capabilities usable_types(const VendorRecord& vendor, std::string_view arch,
+                          const Capabilities& device) {
+  const auto has = [&](bool Capabilities::* type, const std::vector<std::string>& lacking) {
+    return device.*type && vendor.capabilities.*type && settings().enabled_types.*type &&
+           std::ranges::none_of(lacking, [&](auto& each) { return arch_matches(each, arch); });
+  };
+  return {.fp64 = has(&Capabilities::fp64, vendor.archs_without_fp64),
+          .bf16 = has(&Capabilities::bf16, vendor.archs_without_bf16),
+          .int64 = has(&Capabilities::int64, vendor.archs_without_int64)};
+}
+
+}  // namespace gems

@@ -1,0 +1,237 @@
+// Streams for drivers that have none. Inter-op threads take turns at the streams that have work. A
+// stream that waits for another's event holds no thread, so one thread is enough for any order.
+
+#include <cfenv>
+#include <chrono>
+#include <deque>
+#include <system_error>
+
+#include "runtime/core/error.h"
+#include "runtime/core/lifetime.h"
+#include "runtime/core/log.h"
+#include "runtime/core/thread.h"
+#include "runtime/core/thread_pool.h"
+#include "runtime/device/device_state.h"
+#include "runtime/device/queue.h"
+
+namespace gems {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+class ThreadedQueue;
+using Queues = std::deque<std::shared_ptr<ThreadedQueue>>;
+
+std::exception_ptr lost_in_fork() {
+  return std::make_exception_ptr(
+      Error(ErrorCode::unavailable,
+            "[stream] The process forked while this work was queued, so it never ran here. "
+            "Synchronize streams before a fork."));
+}
+
+/// Its mutex guards it, and every queue's tasks and every marker's waiters too.
+struct Scheduler {
+  ForkSafeMutex mutex;
+  Queues ready;
+  int limit = 1;
+  int threads = 0;
+  int working = 0;
+  int with_tasks = 0;  ///< Queues.
+  std::uint64_t generation = fork_generation();
+  std::atomic<std::uint32_t> bell = 0;
+
+  void ring() {
+    ++bell;
+    bell.notify_all();
+  }
+  void hire();
+  [[noreturn]] void serve();
+};
+
+struct HostMarker final : Marker {
+  using Marker::Marker;
+
+  void reach(std::exception_ptr failure) {
+    error = std::move(failure);
+    time = Clock::now();
+    reached = 1;
+    reached.notify_all();
+  }
+
+  bool is_reached() const override { return reached != 0 || generation != fork_generation(); }
+
+  void wait() const override {
+    if (reached == 0 && generation != fork_generation()) std::rethrow_exception(lost_in_fork());
+    reached.wait(0);
+    if (error) std::rethrow_exception(error);
+  }
+
+  double seconds_since(const Marker& start) const override {
+    return std::chrono::duration<double>(time - static_cast<const HostMarker&>(start).time).count();
+  }
+
+  std::atomic<std::uint32_t> reached = 0;
+  std::exception_ptr error;
+  Clock::time_point time;
+  const std::uint64_t generation = fork_generation();
+  Queues waiters;
+};
+
+class ImmediateQueue final : public Queue {
+ public:
+  explicit ImmediateQueue(const DeviceState& device) : Queue(device, nullptr) {}
+
+  std::shared_ptr<Marker> record() override {
+    auto marker = std::make_shared<HostMarker>(device);
+    marker->reach(nullptr);
+    return marker;
+  }
+  void wait(const std::shared_ptr<Marker>& marker) override { marker->wait(); }
+  void synchronize() override {}
+};
+
+class ThreadedQueue final : public Queue, public std::enable_shared_from_this<ThreadedQueue> {
+ public:
+  explicit ThreadedQueue(const DeviceState& device) : Queue(device, nullptr) {}
+  ~ThreadedQueue() override {
+    if (!error_) return;
+    guarded([&] { std::rethrow_exception(error_); });
+    guarded([] {
+      log(LogLevel::error,
+          "[stream] A stream was destroyed after it had failed: " + take_failure());
+    });
+  }
+
+  bool defers() const override { return true; }
+  void submit(const std::function<void()>& work) override { push({.work = work}); }
+
+  std::shared_ptr<Marker> record() override { return mark(/*clears_error=*/false); }
+  void synchronize() override { mark(/*clears_error=*/true)->wait(); }
+  void wait(const std::shared_ptr<Marker>& marker) override {
+    push({.work = [marker] { marker->wait(); },
+          .awaits = std::dynamic_pointer_cast<HostMarker>(marker)});
+  }
+
+  /// Runs the first task, unless it must wait, and then puts the queue where it belongs.
+  void step(Scheduler& scheduler, std::unique_lock<ForkSafeMutex>& lock) {
+    Task& task = tasks_.front();
+    if (task.awaits && !task.awaits->is_reached()) {
+      task.awaits->waiters.push_back(shared_from_this());
+      return;
+    }
+    if (task.reaches) {
+      task.reaches->reach(task.clears_error ? std::exchange(error_, nullptr) : error_);
+      for (auto& waiter : std::exchange(task.reaches->waiters, {})) {
+        scheduler.ready.push_back(std::move(waiter));
+      }
+    } else {
+      lock.unlock();
+      run(task);
+      lock.lock();
+    }
+    tasks_.pop_front();
+    if (tasks_.empty()) {
+      --scheduler.with_tasks;
+    } else {
+      scheduler.ready.push_back(shared_from_this());
+    }
+  }
+
+ private:
+  struct Task {
+    std::function<void()> work = {};
+    std::shared_ptr<HostMarker> awaits = nullptr;
+    std::shared_ptr<HostMarker> reaches = nullptr;
+    bool clears_error = false;
+    femode_t arithmetic{};  // The caller's.
+  };
+
+  /// Also lets go of what the task owns, which must not happen under the lock.
+  void run(Task& task) noexcept {
+    try {
+      fesetmode(&task.arithmetic);
+      if (!error_) task.work();
+    } catch (...) {
+      error_ = std::current_exception();
+    }
+    task.work = nullptr;
+  }
+
+  std::shared_ptr<HostMarker> mark(bool clears_error) {
+    auto marker = std::make_shared<HostMarker>(device);
+    push({.reaches = marker, .clears_error = clears_error});
+    return marker;
+  }
+
+  void push(Task task) {
+    fegetmode(&task.arithmetic);
+    const int limit = inter_op_thread_count();
+    auto& scheduler = immortal<Scheduler>();
+    Queues parents;  // Both are destroyed once the lock is released.
+    std::deque<Task> lost;
+    const std::scoped_lock lock(scheduler.mutex);
+    if (std::exchange(scheduler.generation, fork_generation()) != fork_generation()) {
+      parents.swap(scheduler.ready);
+      scheduler.threads = scheduler.working = scheduler.with_tasks = 0;
+    }
+    if (std::exchange(generation_, fork_generation()) != fork_generation() && !tasks_.empty()) {
+      lost.swap(tasks_);
+      error_ = lost_in_fork();
+    }
+
+    scheduler.limit = limit;
+    scheduler.hire();
+    tasks_.push_back(std::move(task));
+    if (tasks_.size() > 1) return;
+    ++scheduler.with_tasks;
+    scheduler.ready.push_back(shared_from_this());
+    scheduler.ring();
+  }
+
+  std::deque<Task> tasks_;
+  /// The first failure since `synchronize`. Only the thread that has the queue's turn touches it.
+  std::exception_ptr error_;
+  std::uint64_t generation_ = fork_generation();
+};
+
+/// Makes sure that there is a thread for one more queue, within the limit.
+void Scheduler::hire() {
+  try {
+    for (; threads < std::min(limit, with_tasks + 1); ++threads) {
+      start_background_thread("gems-stream", [this] { serve(); });
+    }
+  } catch (const std::system_error& error) {
+    if (threads > 0) return;
+    fail(ErrorCode::out_of_memory, "[stream] Cannot start a thread: {}.", error.what());
+  }
+}
+
+void Scheduler::serve() {
+  while (true) {
+    std::shared_ptr<ThreadedQueue> queue;  // It may be the last owner, and so outlives the lock.
+    std::unique_lock lock(mutex);
+    if (ready.empty() || working >= limit) {
+      const std::uint32_t seen = bell;
+      lock.unlock();
+      bell.wait(seen);
+      continue;
+    }
+    queue = std::move(ready.front());
+    ready.pop_front();
+    ++working;
+    if (!ready.empty() && working < limit) ring();
+    queue->step(*this, lock);
+    --working;
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<Queue> make_immediate_queue(const DeviceState& device) {
+  return std::make_shared<ImmediateQueue>(device);
+}
+
+std::shared_ptr<Queue> make_threaded_queue(const DeviceState& device) {
+  return std::make_shared<ThreadedQueue>(device);
+}
+
+}  // namespace gems

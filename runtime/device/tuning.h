@@ -1,0 +1,28 @@
+// A vendor's tuning.toml. docs/vendors.md describes it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "runtime/device/vendor_record.h"
+
+namespace gems {
+
+/// One number of that file. Names are in lower case.
+struct TuningRule {
+  const VendorRecord* vendor;
+  std::string arch;   ///< A pattern; empty for every arch.
+  std::string table;  ///< An operator or an implementation.
+  std::string key;
+  std::int64_t value;
+};
+
+std::filesystem::path tuning_file(const VendorRecord& vendor);
+
+/// The most specific first: an arch's name, then patterns, then the whole vendor's. None if there
+/// is no file. Throws `io`, with the file and the cause.
+std::vector<TuningRule> load_tuning(const VendorRecord& vendor);
+
+}  // namespace gems

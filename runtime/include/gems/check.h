@@ -1,0 +1,2 @@
+// Conformance: every implementation on a device, against the operator's reference.
+#pragma once

@@ -1,0 +1,183 @@
+// Adding operators and implementations. Any thread may do so at any time: a call that has started,
+// or is queued on a stream, keeps the candidates that it found. The functions given here may run on
+// many threads at once.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gems/argument.h"
+#include "gems/kernel.h"
+
+namespace gems {
+
+/// One call of an operator: an argument for each parameter of its schema, in that order. The
+/// accessors take that position, and trust the schema for the kind.
+struct GEMS_API Call {
+  std::string_view op;
+  std::span<const Argument> arguments;
+  /// Null while the operator prepares a call that did not bring one.
+  const Tensor* out = nullptr;
+  /// The type that the operator works in, once it is prepared. It may differ from that of `out`.
+  DType type = DType::f32;
+  /// Gems' own.
+  const class Router* router = nullptr;
+
+  const Tensor& tensor(std::size_t i) const { return *arguments[i].tensor(); }
+  const Tensor* optional_tensor(std::size_t i) const { return arguments[i].tensor(); }
+  Scalar number(std::size_t i) const { return *arguments[i].number(); }
+  bool flag(std::size_t i) const { return number(i).to_bool(); }
+  std::string_view text(std::size_t i) const { return std::get<std::string_view>(value(i)); }
+
+  std::optional<Scalar> optional_number(std::size_t i) const {
+    return arguments[i].is_none() ? std::nullopt : std::optional(number(i));
+  }
+  std::optional<DType> optional_dtype(std::size_t i) const {
+    return arguments[i].is_none() ? std::nullopt : std::optional(std::get<DType>(value(i)));
+  }
+  /// One integer counts as a list of one, and None as an empty list.
+  Dims integers(std::size_t i) const {
+    if (const Scalar* one = arguments[i].number()) return {one->to_int()};
+    return arguments[i].is_none() ? Dims() : *std::get<const Dims*>(value(i));
+  }
+
+  template <class Visit>
+  void for_each_input(Visit visit) const {
+    for (const Argument& argument : arguments) {
+      if (const Tensor* input = argument.tensor()) visit(*input);
+    }
+  }
+  /// The inputs, and then `out` if there is one.
+  template <class Visit>
+  void for_each_tensor(Visit visit) const {
+    for_each_input(visit);
+    if (out) visit(*out);
+  }
+
+  /// In an `Implementation`'s `run` or `kernel`: has the next candidate that accepts serve it.
+  void next() const;
+  /// What the vendor's tuning.toml has for this implementation, arch and key, else `otherwise`.
+  std::int64_t tuning(std::string_view key, std::int64_t otherwise) const;
+
+ private:
+  const Argument::Value& value(std::size_t i) const { return arguments[i].value(); }
+};
+
+/// Why an implementation does not take a call, as a clause. Without a text, it takes it.
+class Reason {
+ public:
+  Reason() = default;
+  /// Not copied, so it costs nothing. It must outlive the call, as a literal does.
+  Reason(const char* text) : borrowed_(text) {}
+  Reason(std::string text) : owned_(std::move(text)) {}
+
+  std::string_view text() const { return borrowed_ ? borrowed_ : std::string_view(owned_); }
+  explicit operator bool() const { return !text().empty(); }
+
+ private:
+  const char* borrowed_ = nullptr;
+  std::string owned_;
+};
+
+/// Launches tile kernels, of which only the last may write to `out`. It does nothing else, since it
+/// also runs on placeholders, to explain a call.
+using KernelFunction = std::function<void(const Call&, const tl::Launcher&)>;
+
+/// Serves an operator ahead of its generic kernel. It sees only checked calls: the tensors are on
+/// one device and not empty, a 0-dim one has the shape [1], no type is one that the device lacks,
+/// and `out` overlaps no input unless the operator's `in_place` allows it.
+struct Implementation {
+  std::string name = {};
+  /// The vendors that it can serve. With a `dispatch_key` they may be left out, unless it is native
+  /// and several vendors share that key.
+  std::vector<std::string> vendors = {};
+  /// With an arch it is on route `arch`, with a dispatch key on route `key`, and else on `vendor`.
+  std::string arch = {};
+  std::string dispatch_key = {};
+  /// Within a route the higher is asked first, and of equals the one that was registered last.
+  int priority = 0;
+  /// Whether its results can differ between runs. Then it declines under `Options::deterministic`.
+  bool nondeterministic = false;
+
+  /// Optional. It is asked on every call, and must not read elements: they may not exist.
+  std::function<Reason(const Call&)> declines = {};
+  /// One of these two. A native function works on `Stream::current`; what it throws is the call's
+  /// error.
+  std::function<void(const Call&)> run = {};
+  KernelFunction kernel = {};
+};
+
+/// Keeps an implementation registered, for every thread. Calls that have found it may still be
+/// running when this is destroyed; its functions are destroyed after the last of them.
+class GEMS_API Registration {
+ public:
+  Registration() = default;
+  Registration(Registration&& other) noexcept = default;
+  Registration& operator=(Registration other) noexcept {
+    undo_.swap(other.undo_);
+    return *this;
+  }
+  ~Registration();
+
+  /// Leaves it registered for good.
+  void keep();
+
+ private:
+  friend class Registry;
+  std::shared_ptr<const struct Undo> undo_;
+};
+
+/// Throws `usage`, and changes nothing, if the operator, a vendor or the key is unknown, or the
+/// implementation is incomplete.
+[[nodiscard]] GEMS_API Registration register_implementation(std::string_view op,
+                                                            Implementation implementation);
+
+/// What a call gives.
+struct Result {
+  Dims shape;
+  DType dtype;
+  /// Becomes `Call::type`.
+  DType works_in = dtype;
+  /// If there is one, every element has this value, and no implementation runs. Without one, an
+  /// empty input to a result that is not empty is an error.
+  std::optional<Scalar> filler = std::nullopt;
+};
+
+/// The inputs on which `out` may lie, element for element. For any other overlap, Gems has the
+/// result made apart.
+enum class InPlace { no, on_first, on_any };
+
+struct OperatorDefinition {
+  /// In PyTorch's notation, like "scale(Tensor input, float factor=2.0) -> Tensor".
+  std::string schema = {};
+  /// Checks the arguments; throws `invalid_argument`. It depends on nothing but them, and reads no
+  /// element.
+  std::function<Result(const Call&)> prepare = {};
+  /// Optional. For a call like an earlier one it may be skipped, and just its launch repeated.
+  KernelFunction generic = {};
+  /// Optional. Plain C++ on host memory: the last fallback, and what `check` compares with.
+  std::function<void(const Call&)> reference = {};
+  InPlace in_place = InPlace::no;
+};
+
+/// For good. Throws `usage` if the name is taken, or the definition is incomplete or malformed.
+GEMS_API void define_operator(OperatorDefinition definition);
+
+/// An operator that is left out takes the route `reference`; an implementation declines.
+struct OperatorFilter {
+  /// Operators. Unless there are none, all others are left out.
+  std::vector<std::string> only = {};
+  /// Operators and implementations.
+  std::vector<std::string> exclude = {};
+};
+
+/// Replaces the filter, which starts from `GEMS_ONLY_OPS` and `GEMS_EXCLUDE_OPS`. Throws `usage`,
+/// with the nearest match, and changes nothing, if a name is unknown.
+GEMS_API void set_operator_filter(const OperatorFilter& filter);
+
+}  // namespace gems

@@ -1,0 +1,149 @@
+#include "runtime/kernel/loaded_kernel.h"
+
+#include "runtime/core/elements.h"
+#include "runtime/core/error.h"
+#include "runtime/device/device_state.h"
+#include "runtime/device/queue.h"
+
+namespace gems {
+namespace {
+
+/// TTIR's integers have no sign, and it keeps booleans in bytes. A kernel for a device without
+/// BF16 keeps that type as bits.
+bool is_stored_as(DType given, DType wanted, Device device) {
+  if (given == DType::bf16 && wanted == DType::i16) return !device.capabilities().bf16;
+  return size_of(wanted) == 1 ? size_of(given) == 1 : given == wanted;
+}
+
+/// Turns one argument into its slot. Each function gives "" or what is wrong.
+struct Slot {
+  const KernelParameter& parameter;
+  std::uint64_t bits = 0;
+
+  std::string take(const Tensor* tensor, Device device) {
+    const DType wanted = parameter.type;
+    if (!tensor || !is_stored_as(tensor->dtype(), wanted, device)) {
+      return fmt::format("must be a tensor of {}{}", to_string(wanted),
+                         tensor ? ", not " + to_string(*tensor) : "");
+    }
+    if (tensor->device() != device) {
+      return fmt::format("is on {}, and the kernel on {}", tensor->device().id(), device.id());
+    }
+    if (!tensor->data() && tensor->numel() > 0) return "is a placeholder, and has no elements";
+    bits = reinterpret_cast<std::uintptr_t>(tensor->data());
+    return keeps_promise(static_cast<std::int64_t>(bits), "its address");
+  }
+
+  std::string take(const Scalar* number) {
+    const DType wanted = parameter.type;
+    if (!number || (number->dtype() == DType::f64 && !is_floating(wanted))) {
+      return fmt::format("must be a number of type {}", to_string(wanted));
+    }
+    write_element(&bits, wanted, *number);
+    if (is_floating(wanted)) return {};
+    const std::int64_t value = number->to_int();
+    if (read_element(&bits, wanted).to_int() != value) {
+      return fmt::format("is {}, which does not fit {}", value, to_string(wanted));
+    }
+    return keeps_promise(value, std::to_string(value));
+  }
+
+  std::string keeps_promise(std::int64_t value, std::string_view what) const {
+    if (value % parameter.divisibility == 0) return {};
+    return fmt::format("has tt.divisibility = {}, but {} is no multiple of that",
+                       parameter.divisibility, what);
+  }
+};
+
+}  // namespace
+
+LoadedKernel::LoadedKernel(const StoredKernel& stored, const DeviceState& device)
+    : KernelTraits(stored.binary), device(device), max_grid_(device.profile().parameters.max_grid) {
+  std::vector<gems_parameter> kinds;
+  kinds.reserve(parameters.size());
+  for (const KernelParameter& parameter : parameters) {
+    kinds.push_back({static_cast<gems_dtype>(parameter.type), parameter.is_pointer});
+  }
+  const std::string symbol = entry_symbol(name);
+  const gems_binary binary{.size = sizeof binary,
+                           .symbol = symbol.c_str(),
+                           .code = stored.binary.code.data(),
+                           .code_size = stored.binary.code.size(),
+                           .file = stored.file.empty() ? nullptr : stored.file.c_str(),
+                           .parameters = kinds.data(),
+                           .parameter_count = kinds.size(),
+                           .scratch_bytes = stored.binary.scratch_bytes,
+                           .cost = stored.binary.cost};
+  device.call("load", &gems_driver::load_kernel, &binary, &handle_);
+}
+
+LoadedKernel::~LoadedKernel() {
+  device.driver.table->unload_kernel(device.driver.self, device.index, handle_);
+}
+
+LoadedKernel::Slots LoadedKernel::slots_for(const std::vector<Argument>& arguments) const {
+  if (arguments.size() != parameters.size()) {
+    fail(ErrorCode::usage, "[{}] The kernel takes {} arguments, not {}.", name, parameters.size(),
+         arguments.size());
+  }
+  Slots slots;
+  for (const Argument& argument : arguments) {
+    Slot slot{parameters[slots.size()]};
+    const std::string fault = slot.parameter.is_pointer
+                                  ? slot.take(argument.tensor(), device.handle())
+                                  : slot.take(argument.number());
+    if (!fault.empty()) {
+      fail(ErrorCode::invalid_argument, "[{}] Argument {} {}.", name, slots.size() + 1, fault);
+    }
+    slots.push_back(slot.bits);
+  }
+  return slots;
+}
+
+void LoadedKernel::check(const Grid& grid) const {
+  std::int64_t programs = 0;
+  if (static_cast<std::uint64_t>(grid.x | grid.y | grid.z) > INT32_MAX ||
+      __builtin_mul_overflow(grid.x * grid.y, grid.z, &programs)) {
+    fail(ErrorCode::invalid_argument,
+         "[{}] The grid is {} x {} x {}. Each size must be from 0 to 2^31 - 1, and their product "
+         "under 2^63.",
+         name, grid.x, grid.y, grid.z);
+  }
+  if (grid.x > max_grid_[0] || grid.y > max_grid_[1] || grid.z > max_grid_[2]) {
+    fail(ErrorCode::invalid_argument,
+         "[{}] The grid is {} x {} x {}, and the limit of {} is {}. Give each program more work.",
+         name, grid.x, grid.y, grid.z, device.label(), fmt::join(max_grid_, " x "));
+  }
+  if (adds_reals_atomically && settings().deterministic) {
+    fail(
+        ErrorCode::invalid_argument,
+        "[{}] The kernel adds reals atomically, so its results can differ between runs. Sum with a "
+        "reduction, or turn Options::deterministic off.",
+        name);
+  }
+}
+
+void LoadedKernel::launch(const Grid& grid, const std::uint64_t* arguments) const {
+  check(grid);
+  if (!recently_used.load(std::memory_order_relaxed)) recently_used = true;
+  if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
+  const std::array sizes{grid.x, grid.y, grid.z};
+  void* stream = device.has_streams ? native_stream(device) : nullptr;
+  device.call(name, &gems_driver::launch, stream, handle_, sizes.data(), arguments);
+}
+
+void launch_on_current_stream(const std::shared_ptr<const LoadedKernel>& kernel, const Grid& grid,
+                              const LoadedKernel::Slots& slots,
+                              std::span<const Tensor* const> tensors) {
+  if (Queue* queue = Queue::deferring(kernel->device)) {
+    kernel->check(grid);
+    Holds::Owners owners;
+    for (const Tensor* tensor : tensors) owners.push_back(tensor->owner());
+    queue->submit([kernel, grid, slots, owners] { kernel->launch(grid, slots.data()); });
+  } else {
+    const StreamUse use(kernel->device, tensors);
+    kernel->launch(grid, slots.data());
+  }
+}
+
+}  // namespace gems

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gems/ttir.h"
+#include "runtime/device/target.h"
+#include "runtime/kernel/disk_cache.h"
+
+namespace gems {
+
+/// A kernel on a device. Whoever launches it holds a reference, so eviction never unloads code that
+/// is running.
+class LoadedKernel : public KernelTraits {
+ public:
+  /// Each argument is in the low bytes of its slot.
+  using Slots = SmallVector<std::uint64_t, 32>;
+
+  LoadedKernel(const StoredKernel& stored, const DeviceState& device);
+  LoadedKernel(const LoadedKernel&) = delete;
+  ~LoadedKernel();
+
+  /// Throws if the arguments do not fit the parameters, or break their promises.
+  Slots slots_for(const std::vector<Argument>& arguments) const;
+
+  /// Throws if it may not run on this grid, or under the options in force.
+  void check(const Grid& grid) const;
+  /// Checks, and gives the grid to the driver. Many threads may call this at once.
+  void launch(const Grid& grid, const std::uint64_t* arguments) const;
+
+  const DeviceState& device;
+  /// Set by each launch, and cleared by the search for a kernel to evict.
+  mutable std::atomic<bool> recently_used = true;
+
+ private:
+  std::array<std::int64_t, 3> max_grid_;
+  void* handle_ = nullptr;
+};
+
+/// For a launch outside any operator, which must itself take its turn and keep its tensors alive.
+void launch_on_current_stream(const std::shared_ptr<const LoadedKernel>& kernel, const Grid& grid,
+                              const LoadedKernel::Slots& slots,
+                              std::span<const Tensor* const> tensors);
+
+}  // namespace gems

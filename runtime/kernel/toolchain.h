@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "gems/plugin.h"
+#include "runtime/device/target.h"
+#include "runtime/kernel/compiler_client.h"
+
+namespace gems {
+
+/// What compiles for a target: gems-compiler, or a plug-in's function.
+class Toolchain {
+ public:
+  /// Throws if a plug-in names a target that we do not have.
+  explicit Toolchain(const Target& target);
+
+  /// What the kernel is cached under.
+  std::string key(std::string_view ttir) const;
+  /// Why nothing can be compiled now, as a clause. Empty if it can.
+  std::string obstacle() const;
+  /// Throws `NoKernel`, or as `run_compiler` and `check_types` do.
+  KernelBinary compile(std::string_view ttir, const std::string& key) const;
+
+ private:
+  KernelBinary compile_by_plugin(std::string_view ttir, const std::string& key) const;
+
+  const Target& target_;
+  /// Like "cpu:x86-64-v3". Empty if a plug-in brings a driver and nothing to compile for it.
+  std::string name_;
+  const gems_compiler* own_ = nullptr;
+};
+
+/// Throws `invalid_argument` if the kernel holds a type that the target lacks.
+void check_types(const KernelTraits& kernel, const Target& target);
+
+}  // namespace gems

@@ -1,0 +1,19 @@
+// The operators and implementations of gems/plugin.h, in C++.
+#pragma once
+
+#include "gems/plugin.h"
+#include "runtime/registry/registry.h"
+
+namespace gems {
+
+/// Both copy the table, and throw `usage` if it is incomplete.
+OperatorDefinition definition_from(const gems_operator* table);
+/// `owner` is the record whose plug-in it is from, or null. If this throws, `release` is not
+/// called.
+Registration register_table(Registry& registry, const gems_implementation* table,
+                            const VendorRecord* owner = nullptr);
+
+/// Throws `usage` if it is none.
+DType dtype_from(gems_dtype type);
+
+}  // namespace gems

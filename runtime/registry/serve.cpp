@@ -1,0 +1,109 @@
+#include "runtime/registry/serve.h"
+
+#include "runtime/core/error.h"
+#include "runtime/core/log.h"
+#include "runtime/core/stats.h"
+#include "runtime/device/device_state.h"
+#include "runtime/device/queue.h"
+#include "runtime/device/transfer.h"
+
+namespace gems {
+namespace {
+
+[[noreturn]] void refuse(const std::string& message) {
+  count(Route::none);
+  throw Error(ErrorCode::no_route, message);
+}
+
+/// Applies the policy to a call that is about to leave the device or its kernels.
+void allow_fallback(const Router& router, Route route) {
+  const Fallback policy = settings().fallback;
+  if (policy == Fallback::error) refuse(router.refusal());
+  if (policy == Fallback::allow) return;
+  const auto [cause, remedy] = router.shortfall();
+  warn_once(router.refusal(),
+            fmt::format("[{}] {}, so the call takes the slower route '{}'. {}, or set "
+                        "GEMS_FALLBACK=allow.",
+                        router.call.op, cause, to_string(route), remedy));
+}
+
+/// A copy on the CPU. What is broadcast stays so, and is copied once.
+Tensor staged(const Tensor& input) {
+  Dims distinct = input.shape();
+  for (std::size_t dim = 0; dim < distinct.size(); ++dim) {
+    if (input.strides()[dim] == 0) distinct[dim] = 1;
+  }
+  const Tensor copy = Tensor::empty(distinct, input.dtype(), Device());
+  transfer(input.as_strided(distinct, input.strides()), copy);
+  Dims strides = copy.strides();
+  for (std::size_t dim = 0; dim < distinct.size(); ++dim) {
+    if (distinct[dim] != input.shape()[dim]) strides[dim] = 0;
+  }
+  return copy.as_strided(input.shape(), strides);
+}
+
+/// Calls `run` with the call's tensors on the CPU, and brings the result back.
+void on_host(const Call& call, const std::function<void(const Call&)>& run) {
+  const Tensor& out = *call.out;
+  if (out.device() == Device()) {
+    run(call);
+    return;
+  }
+  // What `run` itself calls must not be left on a stream of the CPU.
+  const StreamScope at_once(Queue::unscoped(DeviceState::host()));
+  const Substitution on_cpu(call, staged, Tensor::empty(out.shape(), out.dtype(), Device()));
+  run(on_cpu);
+  transfer(*on_cpu.out, out);
+}
+
+void run_generic(Router& router, const Choice& choice, const Replay* replay) {
+  if (replay && replay->relaunch()) return;
+  tl::LaunchRecord record;
+  router.invoke(choice, tl::Launcher(router.target, router.call.out->device(), &record));
+  if (replay) replay->remember(choice.route, !router.has_met_override(), record);
+}
+
+}  // namespace
+
+void count(Route route) {
+  counters.routes[static_cast<std::size_t>(route)].fetch_add(1, std::memory_order_relaxed);
+}
+
+void run_reference(const Operator& op, const Call& call) { on_host(call, op.reference); }
+
+void run_choice(Router& router, const Choice& choice, const Replay* replay) {
+  switch (choice.route) {
+    case Route::none: refuse(router.dead_end());
+    case Route::generic:
+    case Route::emulated: run_generic(router, choice, replay); break;
+    case Route::host:
+      allow_fallback(router, Route::host);
+      on_host(router.call, [&](const Call& on_cpu) {
+        const Target cpu = host_target();
+        Router there(router.op, router.candidates, on_cpu, cpu);
+        serve(there);
+      });
+      break;
+    case Route::reference:
+      allow_fallback(router, Route::reference);
+      run_reference(router.op, router.call);
+      break;
+    default:
+      if (replay) replay->remember();
+      router.invoke(choice, tl::Launcher(router.target, router.call.out->device()));
+  }
+}
+
+Choice serve(Router& router, const Replay* replay) {
+  for (Choice choice = router.next();;) {
+    try {
+      run_choice(router, choice, replay);
+      return choice;
+    } catch (const NoKernel& missing) {
+      if (!choice.launches_kernels()) throw;
+      choice = router.instead_of(choice, missing);
+    }
+  }
+}
+
+}  // namespace gems

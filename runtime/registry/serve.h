@@ -1,0 +1,21 @@
+// Running a prepared call, on whichever route it gets.
+#pragma once
+
+#include "runtime/registry/replay.h"
+#include "runtime/registry/router.h"
+
+namespace gems {
+
+/// Runs the first of the router's remaining candidates that accepts, and gives it. With `replay`,
+/// a generic kernel's launch is repeated if it can be, and else remembered.
+Choice serve(Router& router, const Replay* replay = nullptr);
+
+/// Runs one candidate, under the fallback policy. Throws `NoKernel` if its kernels cannot be had.
+void run_choice(Router& router, const Choice& choice, const Replay* replay = nullptr);
+
+/// Runs the operator's reference, whatever the policy. The tensors may be on any device.
+void run_reference(const Operator& op, const Call& call);
+
+void count(Route route);
+
+}  // namespace gems
