@@ -18,6 +18,7 @@ add_subdirectory(vendors)
 add_subdirectory(ops)
 include(cmake/Library.cmake)
 add_subdirectory(tools)
+include(cmake/Install.cmake)
 
 if(GEMS_BUILD_TESTS)
   enable_language(C)
