@@ -1,4 +1,4 @@
-// What a call costs besides its work: dispatch, the first compile, and a whole command.
+// What a call costs besides its work: detection, dispatch, the first compile, and a whole command.
 
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
@@ -34,16 +34,58 @@ Tensor filled(const Dims& shape, float value) {
   return tensor;
 }
 
-void add_one_element(benchmark::State& state) {
+void add_one_element(benchmark::State& state, Route route) {
   const Tensor a = filled({1}, 2);
   const Tensor b = filled({1}, 3);
   const Tensor sum = filled({1}, 0);
-  const std::uint64_t before = stats().calls(Route::generic);
+  const std::uint64_t before = stats().calls(route);
   add_out(sum, a, b);
-  if (sum.at({0}).to_double() != 5 || stats().calls(Route::generic) != before + 1) {
+  if (sum.at({0}).to_double() != 5 || stats().calls(route) != before + 1) {
     state.SkipWithError("the sum or its route is wrong");
   }
   for ([[maybe_unused]] auto turn : state) add_out(sum, a, b);
+}
+
+void add_kernel(const tl::Ptr& x, const tl::Ptr& y, const tl::Ptr& sum, const tl::Value& alpha,
+                const tl::Index& n) {
+  constexpr int kBlock = 4096;
+  const tl::Value i = tl::program_id(0).to(tl::i64) * kBlock + tl::arange(kBlock);
+  tl::store(sum + i, tl::load(x + i, i < n) + alpha * tl::load(y + i, i < n), i < n);
+}
+
+/// The same work with no operator and no registry: what those add is the difference.
+void add_by_bare_kernel(benchmark::State& state) {
+  const Tensor a = filled({1}, 2);
+  const Tensor b = filled({1}, 3);
+  const Tensor sum = filled({1}, 0);
+  const tl::Kernel kernel("add", add_kernel, tl::Overlap::lanewise);
+  kernel.launch({1}, a, b, sum, 1.0F, 1);
+  if (sum.at({0}).to_double() != 5) state.SkipWithError("the sum is wrong");
+  for ([[maybe_unused]] auto turn : state) kernel.launch({1}, a, b, sum, 1.0F, 1);
+}
+
+/// With a predicate that is asked on every call, and a native function that is one instruction.
+void add_with_override(benchmark::State& state, const char* reason) {
+  const auto element = [](const Tensor& tensor) -> float& {
+    return *static_cast<float*>(tensor.data());
+  };
+  const Registration registration = register_implementation(
+      "add", {.name = "add.native",
+              .vendors = {"cpu"},
+              .declines = [=](const Call&) { return reason; },
+              .run =
+                  [=](const Call& call) {
+                    element(*call.out) = element(call.tensor(0)) + element(call.tensor(1));
+                  }});
+  add_one_element(state, reason ? Route::generic : Route::vendor);
+}
+
+/// In a new process, with no tool on `PATH`. It includes reading the records.
+void first_detection(benchmark::State& state) {
+  for ([[maybe_unused]] auto turn : state) {
+    state.SetIterationTime(number_from(fmt::format(
+        "GEMS_VENDOR= PATH=/nonexistent '{}' --first-detection", this_program().string())));
+  }
 }
 
 /// No call is like a recent one, so each is checked, routed and planned.
@@ -80,7 +122,17 @@ void warm_command(benchmark::State& state) {
 }  // namespace
 
 void add_latency_benchmarks() {
-  benchmark::RegisterBenchmark("dispatch/add_one_element/gems", add_one_element)->UseRealTime();
+  benchmark::RegisterBenchmark("dispatch/add_one_element/gems", add_one_element, Route::generic)
+      ->UseRealTime();
+  benchmark::RegisterBenchmark("dispatch/add_by_bare_kernel/gems", add_by_bare_kernel)
+      ->UseRealTime();
+  benchmark::RegisterBenchmark("dispatch/add_by_override/gems", add_with_override, nullptr)
+      ->UseRealTime();
+  benchmark::RegisterBenchmark("dispatch/add_past_override/gems", add_with_override, "it is idle")
+      ->UseRealTime();
+  benchmark::RegisterBenchmark("detect/no_accelerator/gems", first_detection)
+      ->UseManualTime()
+      ->Iterations(1);
   benchmark::RegisterBenchmark("dispatch/add_changing_number/gems", add_changing_numbers)
       ->UseRealTime();
   for (const std::int64_t columns : {1, 8, 100, 777, 4096, 50'257, 1'000'000}) {
@@ -90,6 +142,16 @@ void add_latency_benchmarks() {
         ->Iterations(1);
   }
   benchmark::RegisterBenchmark("command/warm_run/gems", warm_command)->UseRealTime();
+}
+
+void time_first_detection() {
+  const auto start = std::chrono::steady_clock::now();
+  const DeviceDetector& detector = DeviceDetector::instance();
+  const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+  if (detector.detection().source != DetectionSource::by_default) {
+    throw std::runtime_error("This machine has an accelerator, so detection ends early.");
+  }
+  fmt::print("{}\n", spent.count());
 }
 
 void time_first_softmax(std::int64_t columns) {

@@ -16,6 +16,10 @@ int run(const std::vector<std::string>& arguments) {
     time_first_softmax(std::stoll(arguments[1]));
     return 0;
   }
+  if (arguments == std::vector<std::string>{"--first-detection"}) {
+    time_first_detection();
+    return 0;
+  }
   // Short repetitions in a random order, so that a noisy moment favours no one.
   std::vector<std::string> flags{"gems-bench", "--benchmark_repetitions=11",
                                  "--benchmark_min_time=0.04",

@@ -40,10 +40,11 @@ TEST(Settings, ConfigureChangesAllOrNothing) {
   const ScopedEnv threads("GEMS_NUM_THREADS", "2");
   EXPECT_THAT([] { configure({.threads = -1, .fallback = Fallback::error}); },
               Fails(ErrorCode::bad_setting, "threads is -1"));
-  EXPECT_EQ(options(), (Options{2, Fallback::warn}));
+  const auto both = [] { return std::pair(*options().threads, *options().fallback); };
+  EXPECT_EQ(both(), std::pair(2, Fallback::warn));
   configure({.threads = 3});
   configure({.fallback = Fallback::allow});
-  EXPECT_EQ(options(), (Options{3, Fallback::allow}));
+  EXPECT_EQ(both(), std::pair(3, Fallback::allow));
 }
 
 }  // namespace
