@@ -82,7 +82,7 @@ TEST(KernelLaunch, RefusesWhatItCannotPass) {
   const tl::Kernel kernel("gather", gather);
   const Tensor x = filled(f32, 8);
   EXPECT_THAT([&] { kernel.launch({}, Tensor::placeholder({8}, f32), x, 1, 8, 1, 8); },
-              Fails(ErrorCode::invalid_argument, "[gather] A tensor is a placeholder"));
+              Fails(ErrorCode::invalid_argument, "[gather] f32[8] is a placeholder"));
   const ScopedEnv disabled("GEMS_DISABLE_TYPES", "int64");
   EXPECT_THAT([&] { kernel.launch({}, x, x, 1L << 31, 1, 1, 8); },
               Fails(ErrorCode::invalid_argument, "An index does not fit 32 bits"));
