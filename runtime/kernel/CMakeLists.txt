@@ -19,6 +19,6 @@ add_dependencies(gems_protocol gems_compiler_identity)
 
 gems_part(gems_kernel USES gems_device gems_protocol SOURCES
   compiler_client.cpp digest.cpp disk_cache.cpp kernel_cache.cpp launcher.cpp loaded_kernel.cpp
-  toolchain.cpp ttir.cpp
+  device_trial.cpp survey.cpp toolchain.cpp ttir.cpp
   language/across_lanes.cpp language/arithmetic.cpp language/casts.cpp language/control_flow.cpp
   language/memory.cpp language/operands.cpp language/trace.cpp)

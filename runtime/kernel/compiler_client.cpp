@@ -45,10 +45,6 @@ const fs::path& install_prefix() {
 
 [[gnu::constructor]] void find_install_prefix() { install_prefix(); }
 
-fs::path compiler_path() {
-  return settings().compiler.empty() ? install_prefix() / "bin/gems-compiler" : settings().compiler;
-}
-
 /// One running gems-compiler.
 class Compiler {
  public:
@@ -214,6 +210,10 @@ std::string dump_prefix(const std::string& key) {
 }
 
 }  // namespace
+
+fs::path compiler_path() {
+  return settings().compiler.empty() ? install_prefix() / "bin/gems-compiler" : settings().compiler;
+}
 
 std::string compiler_obstacle() {
   if (!settings().jit) return "GEMS_JIT=off forbids compiling it";

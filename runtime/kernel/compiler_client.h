@@ -2,6 +2,7 @@
 // kernel; threads that compile at the same time each get their own.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,9 @@ struct NoKernel : Error {
 
   std::string reason;
 };
+
+/// `GEMS_COMPILER`, or the program that was installed with libgems. It need not exist.
+std::filesystem::path compiler_path();
 
 /// Why nothing can be compiled now, as a clause. Empty if the compiler is there and allowed.
 std::string compiler_obstacle();

@@ -10,6 +10,8 @@
 namespace gems {
 namespace {
 
+constinit thread_local int permits = 0;
+
 [[noreturn]] void refuse(const std::string& message) {
   count(Route::none);
   throw Error(ErrorCode::no_route, message);
@@ -17,7 +19,7 @@ namespace {
 
 /// Applies the policy to a call that is about to leave the device or its kernels.
 void allow_fallback(const Router& router, Route route) {
-  const Fallback policy = settings().fallback;
+  const Fallback policy = permits > 0 ? Fallback::allow : settings().fallback;
   if (policy == Fallback::error) refuse(router.refusal());
   if (policy == Fallback::allow) return;
   const auto [cause, remedy] = router.shortfall();
@@ -64,6 +66,10 @@ void run_generic(Router& router, const Choice& choice, const Replay* replay) {
 }
 
 }  // namespace
+
+FallbackPermit::FallbackPermit() { ++permits; }
+
+FallbackPermit::~FallbackPermit() { --permits; }
 
 void count(Route route) {
   counters.routes[static_cast<std::size_t>(route)].fetch_add(1, std::memory_order_relaxed);

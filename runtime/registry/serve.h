@@ -16,6 +16,14 @@ void run_choice(Router& router, const Choice& choice, const Replay* replay = nul
 /// Runs the operator's reference, whatever the policy. The tensors may be on any device.
 void run_reference(const Operator& op, const Call& call);
 
+/// While one lives, this thread's calls may fall back, with no warning, whatever the policy.
+class FallbackPermit {
+ public:
+  FallbackPermit();
+  FallbackPermit(const FallbackPermit&) = delete;
+  ~FallbackPermit();
+};
+
 void count(Route route);
 
 }  // namespace gems

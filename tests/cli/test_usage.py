@@ -10,10 +10,14 @@ import pytest
 COMMANDS = {
     "detect": "",
     "vendors": "",
+    "devices": "",
+    "resolve": "",
     "ops": "",
     "explain": "silu f32[4]",
     "run": "add 1 2",
     "compile": "silu f32[4] --target cpu -o k.so",
+    "check": "silu",
+    "doctor": "",
 }
 
 
@@ -51,6 +55,17 @@ def test_help_has_an_example(gems, command):
         ("run add 1 2 --device", "--device"),
         ("ops softmax", "`gems ops` takes no argument, but got 'softmax'."),
         ("ops vendors", "`gems ops` takes no argument, but got 'vendors'."),
+        ("doctor nvidia", "`gems doctor` takes no argument, but got 'nvidia'."),
+        ("devices --inclued x", "Did you mean '--include'?"),
+        ("devices --include", "--include"),
+        ("devices --exclude (", "'(' is not a regular expression"),
+        ("resolve cpu cuda", "`gems resolve` takes one device, but 'cuda' follows 'cpu'."),
+        ("resolve cdua", "Did you mean 'cuda'?"),
+        ("resolve cuda:-1", "'cuda:-1' is not a device."),
+        ("resolve --prefer cpu,xpy", "No vendor or device is called 'xpy'."),
+        ("check silu sofmax --device mlu", "no operator 'sofmax'. Did you mean 'softmax'?"),
+        ("check --device cuda:", "'cuda:' is not a device."),
+        ("run silu x.npy -o y.npy --trace y.npy", "-o and --trace both name 'y.npy'."),
         ("run", "`gems run` needs an operator."),
         ("run sofmax absent.npy", "There is no operator 'sofmax'. Did you mean 'softmax'?"),
         ("run sum absent.npy keepdims=1", "no parameter 'keepdims'. Did you mean 'keepdim'?"),

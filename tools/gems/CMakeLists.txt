@@ -1,8 +1,8 @@
 add_subdirectory(files)
 
 add_executable(gems_command
-  arguments.cpp command_line.cpp compile.cpp detect.cpp explain.cpp literals.cpp main.cpp ops.cpp
-  report.cpp run.cpp tensor_text.cpp
+  arguments.cpp check.cpp command_line.cpp compile.cpp detect.cpp devices.cpp doctor.cpp explain.cpp
+  literals.cpp main.cpp ops.cpp report.cpp run.cpp tensor_text.cpp
   # libgems hides these, and the command uses it as any other program would.
   ${PROJECT_SOURCE_DIR}/runtime/core/file.cpp ${PROJECT_SOURCE_DIR}/runtime/core/text.cpp)
 target_link_libraries(gems_command PRIVATE

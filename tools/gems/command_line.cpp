@@ -15,21 +15,49 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+/// The words that a command takes, besides options.
+enum class Takes { nothing, optional_subject, subject_and_arguments, arguments };
+
 struct Command {
   const char* name;
   const char* summary;
   const char* usage;
-  /// What its first word names. Null if it takes only options.
-  const char* subject = nullptr;
+  Takes takes = Takes::nothing;
+  /// What its first word names.
+  const char* subject = "";
   const char* notes = "";
   const char* examples;
   void (*add_options)(CLI::App&, Request&) = nullptr;
-  std::string (*run)(const Request&);
+  Report (*run)(const Request&);
 };
 
 void add_detect_options(CLI::App& app, Request& request) {
   app.add_option("--root", request.root, "A folder that stands for / in /dev and /sys")
       ->type_name("DIR");
+}
+
+void add_devices_options(CLI::App& app, Request& request) {
+  DeviceFilter& filter = request.filter;
+  app.add_option("--include", filter.include, "Keep only the names that match some such RE")
+      ->option_text("RE")
+      ->allow_extra_args(false);
+  app.add_option("--exclude", filter.exclude, "Drop the names that match, even if included")
+      ->option_text("RE")
+      ->allow_extra_args(false);
+  app.add_flag("--unique", filter.unique_only, "Keep the first of each name");
+  app.add_flag("--exclude-pure-parallel", filter.exclude_pure_parallel,
+               "Drop devices whose largest work-group is 1");
+}
+
+void add_resolve_options(CLI::App& app, Request& request) {
+  app.add_option("--prefer", request.preference,
+                 fmt::format("The kinds that auto tries; else {}", kDefaultPreference))
+      ->type_name("LIST");
+}
+
+void add_device_option(CLI::App& app, Request& request) {
+  app.add_option("--device", request.device, "Such as cpu; else GEMS_DEVICE, else the detected one")
+      ->type_name("D");
 }
 
 void add_explain_options(CLI::App& app, Request& request) {
@@ -42,8 +70,9 @@ void add_run_options(CLI::App& app, Request& request) {
   app.add_option("-o,--output", request.outputs, "Save to y.npy or model.safetensors:NAME")
       ->option_text("OUT")
       ->allow_extra_args(false);
-  app.add_option("--device", request.device, "Such as cpu; else GEMS_DEVICE, else the detected one")
-      ->type_name("D");
+  add_device_option(app, request);
+  app.add_option("--trace", request.trace, "Save the call's record as a Chrome trace")
+      ->type_name("FILE");
 }
 
 void add_compile_options(CLI::App& app, Request& request) {
@@ -70,6 +99,24 @@ constexpr std::array kCommands{
             .examples = "  gems vendors\n"
                         "  GEMS_VENDOR_PATH=my-vendors gems vendors --json",
             .run = vendors_command},
+    Command{.name = "devices",
+            .summary = "List the devices whose drivers start",
+            .usage = "[--include RE]... [--exclude RE]... [--unique] [--exclude-pure-parallel]",
+            .notes = "An RE is a regular expression, which is searched in a device's name.\n\n",
+            .examples = "  gems devices\n"
+                        "  gems devices --include 'H100|A100' --exclude MIG --json",
+            .add_options = add_devices_options,
+            .run = devices_command},
+    Command{.name = "resolve",
+            .summary = "Choose a device that works, and advise on its precision",
+            .usage = "[SPEC] [--prefer LIST]",
+            .takes = Takes::optional_subject,
+            .subject = "device",
+            .notes = "A SPEC is auto (the default), a kind such as cuda, or such as cuda:1.\n\n",
+            .examples = "  gems resolve\n"
+                        "  gems resolve auto --prefer xpu,cuda --json",
+            .add_options = add_resolve_options,
+            .run = resolve_command},
     Command{.name = "ops",
             .summary = "List the operators, with their parameters and implementations",
             .usage = "",
@@ -79,6 +126,7 @@ constexpr std::array kCommands{
     Command{.name = "explain",
             .summary = "Show the route that a call would take, and why; needs no device",
             .usage = "OP TYPE... [NAME=VALUE]... [--vendor V] [--arch A]",
+            .takes = Takes::subject_and_arguments,
             .subject = "an operator",
             .notes = "A TYPE is like 'f32[64,1024]', a tensor's file, or a number.\n"
                      "`gems ops` lists the operators and their parameters.\n\n",
@@ -88,7 +136,8 @@ constexpr std::array kCommands{
             .run = explain_command},
     Command{.name = "run",
             .summary = "Run an operator, and print or save its result",
-            .usage = "OP INPUT... [NAME=VALUE]... [-o OUT] [--device D]",
+            .usage = "OP INPUT... [NAME=VALUE]... [-o OUT] [--device D] [--trace FILE]",
+            .takes = Takes::subject_and_arguments,
             .subject = "an operator",
             .notes = "An INPUT is x.npy, model.safetensors:NAME, or a number.\n"
                      "`gems ops` lists the operators and their parameters.\n\n",
@@ -99,6 +148,7 @@ constexpr std::array kCommands{
     Command{.name = "compile",
             .summary = "Compile a kernel to a file; needs no device",
             .usage = "(FILE.ttir | OP TYPE... [NAME=VALUE]...) --target T -o FILE",
+            .takes = Takes::subject_and_arguments,
             .subject = "a .ttir file or an operator",
             .notes =
                 "A TYPE is like 'f32[64,1024]', a tensor's file, or a number.\n"
@@ -107,6 +157,23 @@ constexpr std::array kCommands{
                         "  gems compile softmax 'f32[64,1024]' --target cpu:x86-64-v3 -o k.so",
             .add_options = add_compile_options,
             .run = compile_command},
+    Command{
+        .name = "check",
+        .summary = "Compare every implementation on a device with its reference",
+        .usage = "[OP]... [--device D]",
+        .takes = Takes::arguments,
+        .notes = "With no OP it checks all. It exits 1 if a case fails, or all are skipped.\n\n",
+        .examples = "  gems check\n"
+                    "  GEMS_VENDOR_PATH=my-vendor gems check softmax matmul --device npu:0",
+        .add_options = add_device_option,
+        .run = check_command},
+    Command{.name = "doctor",
+            .summary = "Try every device, and say what failed and what to do",
+            .usage = "",
+            .notes = "It exits 1 if the chosen vendor, or GEMS_DEVICE, does not work.\n\n",
+            .examples = "  gems doctor\n"
+                        "  GEMS_VENDOR=nvidia gems doctor --json",
+            .run = doctor_command},
 };
 
 /// Help that opens with our own usage line, since CLI11 is not told of the positional words.
@@ -170,11 +237,19 @@ void check_spelling(const CLI::App& gems) {
 }
 
 void take_words(const Command& command, const Words& words, Request& request) {
-  if (!command.subject) {
-    if (words.empty()) return;
+  if (command.takes == Takes::arguments) {
+    request.arguments = words;
+    return;
+  }
+  if (command.takes == Takes::nothing && !words.empty()) {
     fail(ErrorCode::usage, "`gems {}` takes no argument, but got '{}'.", command.name, words[0]);
   }
+  if (command.takes == Takes::optional_subject && words.size() > 1) {
+    fail(ErrorCode::usage, "`gems {}` takes one {}, but '{}' follows '{}'.", command.name,
+         command.subject, words[1], words[0]);
+  }
   if (words.empty()) {
+    if (command.takes != Takes::subject_and_arguments) return;
     fail(ErrorCode::usage, "`gems {0}` needs {1}. `gems {0} --help` has examples.", command.name,
          command.subject);
   }
@@ -184,7 +259,7 @@ void take_words(const Command& command, const Words& words, Request& request) {
 
 }  // namespace
 
-std::string execute(Words words) {
+Report execute(Words words) {
   CLI::App gems("Routes tensor operators to this machine's best kernels.", "gems");
   // Positional words are taken as leftovers. CLI11 would split "[0,2]", and refuse "-inf".
   gems.allow_extras()->require_subcommand(0, 1);

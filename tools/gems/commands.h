@@ -6,11 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "gems/devices.h"
+#include "tools/gems/command_line.h"
+
 namespace gems::cli {
 
 /// What the command line asks for. Each command reads only its own part.
 struct Request {
   /// The words that are not options: the operator or the kernel's file, and then its arguments.
+  /// For `check`, all are arguments.
   std::string subject;
   std::vector<std::string> arguments;
 
@@ -21,13 +25,20 @@ struct Request {
   std::string target;
   std::optional<std::string> device;
   std::vector<std::string> outputs;
+  std::optional<std::string> trace;
+  DeviceFilter filter;
+  std::string preference;
 };
 
-std::string detect_command(const Request& request);
-std::string vendors_command(const Request& request);
-std::string ops_command(const Request& request);
-std::string explain_command(const Request& request);
-std::string run_command(const Request& request);
-std::string compile_command(const Request& request);
+Report detect_command(const Request& request);
+Report vendors_command(const Request& request);
+Report devices_command(const Request& request);
+Report resolve_command(const Request& request);
+Report ops_command(const Request& request);
+Report explain_command(const Request& request);
+Report run_command(const Request& request);
+Report compile_command(const Request& request);
+Report check_command(const Request& request);
+Report doctor_command(const Request& request);
 
 }  // namespace gems::cli

@@ -70,7 +70,7 @@ fs::path path_of_kernel(fs::path first, std::size_t index) {
 
 }  // namespace
 
-std::string compile_command(const Request& request) {
+Report compile_command(const Request& request) {
   if (request.outputs.size() > 1) {
     fail(ErrorCode::usage, "[compile] -o is given {} times. Give one file.",
          request.outputs.size());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "gems/detector.h"
+#include "gems/survey.h"
 #include "tools/gems/commands.h"
 #include "tools/gems/report.h"
 
@@ -55,20 +56,23 @@ std::string as_text(const DeviceDetector& detector) {
 
 }  // namespace
 
-std::string detect_command(const Request& request) {
+Report detect_command(const Request& request) {
   const DeviceDetector detector(request.root);
   return request.json ? to_text(as_json(detector)) : as_text(detector);
 }
 
-std::string vendors_command(const Request& request) {
+Report vendors_command(const Request& request) {
   Json json = Json::array();
   Table table{{"VENDOR", "DEVICE", "DISPATCH KEY", "FP64", "BF16", "INT64", "DRIVER"}};
   for (const Vendor& vendor : DeviceDetector::vendors()) {
     const Capabilities& has = vendor.capabilities;
-    json.emplace_back(as_json(vendor, has))["driver"] = or_null(vendor.driver);
+    const std::string driver = driver_of(vendor.name);
+    json.emplace_back(as_json(vendor, has))["driver"] = or_null(driver);
     table.push_back({vendor.name, vendor.device_name, vendor.dispatch_key, yes_or_no(has.fp64),
                      yes_or_no(has.bf16), yes_or_no(has.int64),
-                     vendor.driver.empty() ? "needs a plug-in" : vendor.driver});
+                     driver.empty()       ? "needs a plug-in"
+                     : driver == "plugin" ? "its plug-in"
+                                          : driver});
   }
   return request.json ? to_text(json) : to_text(table);
 }

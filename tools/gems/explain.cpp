@@ -60,7 +60,7 @@ Table as_table(const Explanation& story) {
 
 }  // namespace
 
-std::string explain_command(const Request& request) {
+Report explain_command(const Request& request) {
   const OperatorInfo op = find_operator(request.subject);
   Arguments arguments(op, request.arguments);
   arguments.imagine();

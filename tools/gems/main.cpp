@@ -37,9 +37,9 @@ int run(int argc, char** argv) {
   try {
     // If it is closed, the next file to be opened would take its number, and get the report.
     check_stdout(fcntl(STDOUT_FILENO, F_GETFD) >= 0);
-    const std::string report = execute({argv + 1, argv + argc});
-    check_stdout(write_all(STDOUT_FILENO, report));
-    return 0;
+    const Report report = execute({argv + 1, argv + argc});
+    check_stdout(write_all(STDOUT_FILENO, report.text));
+    return report.failure.empty() ? 0 : complain(report.failure, kFailure);
   } catch (const Error& error) {
     const bool misused = error.code() == ErrorCode::usage || error.code() == ErrorCode::bad_setting;
     return complain(error.what(), misused ? kWrongUsage : kFailure);

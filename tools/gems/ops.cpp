@@ -8,7 +8,7 @@
 
 namespace gems::cli {
 
-std::string ops_command(const Request& request) {
+Report ops_command(const Request& request) {
   Json json = Json::array();
   std::string text;
   for (const OperatorInfo& op : operators()) {

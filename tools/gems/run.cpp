@@ -4,9 +4,12 @@
 #include <cmath>
 
 #include "gems/call.h"
+#include "gems/recorder.h"
+#include "gems/stream.h"
 #include "runtime/core/error.h"
 #include "tools/gems/arguments.h"
 #include "tools/gems/commands.h"
+#include "tools/gems/files/output_file.h"
 #include "tools/gems/files/tensor_file.h"
 #include "tools/gems/report.h"
 #include "tools/gems/tensor_text.h"
@@ -21,23 +24,29 @@ struct Measurement {
   std::uint64_t kernels_cached = 0;
   double seconds = 0;
   double compile_seconds = 0;
+  std::string trace;
 };
 
-Measurement measure_call(std::string_view op, const std::vector<NamedArgument>& arguments) {
+Measurement measure_call(std::string_view op, const std::vector<NamedArgument>& arguments,
+                         Device device) {
+  // A driver may only queue its work, and report a failure later.
+  const Stream stream = Stream::current(device);
+  stream.synchronize();
+  const CallRecorder recorder;
   const Stats before = stats();
   const auto start = std::chrono::steady_clock::now();
   call(op, arguments);
+  stream.synchronize();
   const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
   const Stats after = stats();
 
-  Measurement measured{.kernels_compiled = after.kernels_compiled - before.kernels_compiled,
-                       .kernels_cached = after.disk_cache_hits - before.disk_cache_hits,
-                       .seconds = spent.count(),
-                       .compile_seconds = after.compile_seconds - before.compile_seconds};
-  for (std::size_t i = 0; i < after.routes.size(); ++i) {
-    if (after.routes[i] > before.routes[i]) measured.route = static_cast<Route>(i);
-  }
-  return measured;
+  // What the implementation itself has called ends earlier.
+  return {.route = recorder.records().back().route,
+          .kernels_compiled = after.kernels_compiled - before.kernels_compiled,
+          .kernels_cached = after.disk_cache_hits - before.disk_cache_hits,
+          .seconds = spent.count(),
+          .compile_seconds = after.compile_seconds - before.compile_seconds,
+          .trace = recorder.chrome_trace()};
 }
 
 /// Nested lists of the elements whose indices start with `index`.
@@ -89,14 +98,22 @@ std::string as_text(const Request& request, const Tensor& result, const Measurem
               {"kernels", fmt::format("{} compiled, {} from the cache", measured.kernels_compiled,
                                       measured.kernels_cached)},
               {"time", time}};
+  if (request.trace) table.push_back({"trace", *request.trace});
   if (request.outputs.empty()) return elements_as_text(result.to(Device())) + '\n' + to_text(table);
   table.push_back({"saved", request.outputs.front()});
   return to_text(table);
 }
 
+void check_trace_file(const std::string& trace, const std::vector<std::string>& outputs) {
+  writable_target(trace);
+  if (!outputs.empty() && outputs.front() == trace) {
+    fail(ErrorCode::usage, "-o and --trace both name '{}'. Give two files.", trace);
+  }
+}
+
 }  // namespace
 
-std::string run_command(const Request& request) {
+Report run_command(const Request& request) {
   const OperatorInfo op = find_operator(request.subject);
   Arguments arguments(op, request.arguments);
   if (request.outputs.size() > 1) {
@@ -109,12 +126,16 @@ std::string run_command(const Request& request) {
   std::vector<NamedArgument> given = arguments.for_call();
   const Tensor type = explain(op.name, given, {.vendor = device.vendor()}).outputs.front();
   for (const std::string& output : request.outputs) check_output(output, type.dtype());
+  if (request.trace) check_trace_file(*request.trace, request.outputs);
 
   // An operator runs where its tensors are, and all the other arguments may be numbers.
   const Tensor result = Tensor::empty(type.shape(), type.dtype(), device);
   given.push_back(arg("out", result));
-  const Measurement measured = measure_call(op.name, given);
+  const Measurement measured = measure_call(op.name, given, device);
+  std::optional<OutputFile> trace;
+  if (request.trace) trace.emplace(*request.trace).write(measured.trace);
   for (const std::string& output : request.outputs) save_tensor(output, result);
+  if (trace) trace->commit();
 
   if (request.json) return to_text(as_json(request, result, measured));
   return fmt::format("{}({}) -> {}\n\n{}", op.name, arguments.to_string(), to_string(result),

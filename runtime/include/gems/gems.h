@@ -17,6 +17,7 @@
 #include "gems/registry.h"
 #include "gems/stats.h"
 #include "gems/stream.h"
+#include "gems/survey.h"
 #include "gems/tensor.h"
 #include "gems/tl.h"
 #include "gems/ttir.h"
