@@ -6,6 +6,8 @@ find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_path(GEMS_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_path(GEMS_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# Only types. A host that includes gems/c_api.h needs it too, in any release from 0.6.
+find_path(GEMS_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 # Debian has no static fmt, and as a header-only library it adds four seconds to every file.
 if(fmt_VERSION VERSION_LESS 10)

@@ -14,11 +14,6 @@ namespace {
 static_assert(GEMS_F64 == static_cast<int>(DType::f64) && GEMS_MAX_RANK == kMaxRank &&
               GEMS_PRECISION_MEDIUM == static_cast<int>(MatmulPrecision::medium));
 
-gems_view view_of(const Tensor& tensor) {
-  return {tensor.data(), static_cast<gems_dtype>(tensor.dtype()), tensor.rank(),
-          tensor.shape().data(), tensor.strides().data()};
-}
-
 Dims dims_from(const std::int64_t* values, std::int32_t count) {
   if (count < 0 || count > kMaxRank || (count > 0 && !values)) {
     fail(ErrorCode::usage, "[tensor] A view has the rank {}{}.", count,
@@ -189,6 +184,11 @@ struct Releaser {
 };
 
 }  // namespace
+
+gems_view view_of(const Tensor& tensor) {
+  return {tensor.data(), static_cast<gems_dtype>(tensor.dtype()), tensor.rank(),
+          tensor.shape().data(), tensor.strides().data()};
+}
 
 DType dtype_from(gems_dtype type) {
   if (type < GEMS_BOOL || type > GEMS_F64) fail(ErrorCode::usage, "{} is not a gems_dtype.", type);

@@ -13,6 +13,8 @@ OperatorDefinition definition_from(const gems_operator* table);
 Registration register_table(Registry& registry, const gems_implementation* table,
                             const VendorRecord* owner = nullptr);
 
+/// It points into the tensor.
+gems_view view_of(const Tensor& tensor);
 /// Throws `usage` if it is none.
 DType dtype_from(gems_dtype type);
 

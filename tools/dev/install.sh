@@ -13,6 +13,7 @@ declare -A evidence=(
   [nlohmann-json3-dev]=nlohmann/json.hpp
   [libtomlplusplus-dev]=toml++/toml.h
   [libxxhash-dev]=xxhash.h
+  [libdlpack-dev]=dlpack/dlpack.h
   [libcli11-dev]=CLI/CLI.hpp
   [libsleef-dev]=sleef.h
   [lld-22]=$llvm/bin/ld.lld
@@ -32,7 +33,7 @@ declare -A evidence=(
 )
 
 build_packages=(g++ cmake ninja-build ccache zlib1g-dev libzstd-dev libfmt-dev nlohmann-json3-dev
-  libtomlplusplus-dev libxxhash-dev libcli11-dev libsleef-dev)
+  libtomlplusplus-dev libxxhash-dev libdlpack-dev libcli11-dev libsleef-dev)
 llvm_packages=(lld-22 llvm-22-dev libmlir-22-dev mlir-22-tools liblld-22-dev libpolly-22-dev)
 [[ -n ${GEMS_LLVM_DIR:-} ]] || build_packages+=("${llvm_packages[@]}")
 

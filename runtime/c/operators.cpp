@@ -1,0 +1,225 @@
+// Calling, explaining and registering operators, and kernels in Triton IR.
+
+#include "gems/call.h"
+#include "gems/ttir.h"
+#include "runtime/c/boundary.h"
+#include "runtime/c/dl.h"
+#include "runtime/registry/c_tables.h"
+
+using namespace gems;
+using namespace gems::c_api;
+
+struct gems_registration_object {
+  Registration registration;
+};
+
+struct gems_kernel_object {
+  CompiledKernel kernel;
+};
+
+namespace {
+
+static_assert(GEMS_ROUTE_NONE == static_cast<int>(Route::none));
+
+NamedArgument argument_from(const gems_argument& given, Placeholders placeholders) {
+  const std::string_view name = or_empty(given.name);
+  const auto& as = given.as;
+  switch (given.kind) {
+    case GEMS_KIND_NONE: return {name, std::nullopt};
+    case GEMS_KIND_TENSOR: return {name, tensor_from(*needed(as.tensor, "tensor"), placeholders)};
+    case GEMS_KIND_BOOL: return {name, as.boolean};
+    case GEMS_KIND_INTEGER: return {name, as.integer};
+    case GEMS_KIND_REAL: return {name, as.real};
+    case GEMS_KIND_INTEGERS:
+      return {name, Dims(needed(as.integers.values, as.integers.count, "values"))};
+    case GEMS_KIND_TEXT: return {name, needed(as.text, "text")};
+    case GEMS_KIND_DTYPE: return {name, dtype_from(as.dtype)};
+    default: refuse(ErrorCode::usage, "{} is not a gems_kind.", given.kind);
+  }
+}
+
+std::vector<NamedArgument> arguments_from(const gems_argument* arguments, std::size_t count,
+                                          Placeholders placeholders = Placeholders::refused) {
+  // A callback that fails and gives no cause must not seem to have given an old one.
+  take_failure();
+  const auto given = needed(arguments, count, "arguments");
+  std::vector<NamedArgument> list;
+  list.reserve(count + 1);  // `out` may follow.
+  try {
+    for (const gems_argument& each : given) list.push_back(argument_from(each, placeholders));
+  } catch (const Error& error) {
+    refuse(error.code(), "Argument {}: {}", list.size() + 1, error.what());
+  }
+  return list;
+}
+
+/// The operator, once it is known to give that many results.
+OperatorHandle operator_for(const char* op, const void* results, std::size_t result_count) {
+  const OperatorHandle handle(needed(op, "op"));
+  if (result_count != 1) refuse(ErrorCode::usage, "{} has 1 result, not {}.", op, result_count);
+  needed(results, "results");
+  return handle;
+}
+
+const gems_operator_info* handed_over(OperatorInfo info) {
+  struct Kept {
+    OperatorInfo info;
+    std::vector<const char*> names;
+  };
+  const auto kept = std::make_shared<Kept>(Kept{std::move(info)});
+  for (const std::string& name : kept->info.implementations) kept->names.push_back(name.c_str());
+  kept->names.push_back(nullptr);
+  return hand_over(gems_operator_info{.size = sizeof(gems_operator_info),
+                                      .schema = kept->info.schema.c_str(),
+                                      .implementations = kept->names.data()},
+                   kept);
+}
+
+const gems_explanation* handed_over(Explanation explanation) {
+  struct Kept {
+    Explanation story;
+    std::vector<gems_rejection> rejected;
+    std::vector<gems_view> results;
+  };
+  const auto kept = std::make_shared<Kept>(Kept{std::move(explanation)});
+  const Explanation& story = kept->story;
+  for (const auto& [implementation, reason] : story.rejected) {
+    kept->rejected.push_back({implementation.c_str(), reason.c_str()});
+  }
+  for (const Tensor& result : story.outputs) kept->results.push_back(view_of(result));
+  return hand_over(gems_explanation{.size = sizeof(gems_explanation),
+                                    .vendor = story.vendor.c_str(),
+                                    .dispatch_key = story.dispatch_key.c_str(),
+                                    .route = static_cast<gems_route>(story.route),
+                                    .implementation = story.implementation.c_str(),
+                                    .rejected = kept->rejected.data(),
+                                    .rejected_count = kept->rejected.size(),
+                                    .obstacle = story.obstacle.c_str(),
+                                    .results = kept->results.data(),
+                                    .result_count = kept->results.size()},
+                   kept);
+}
+
+}  // namespace
+
+gems_status gems_invoke(const char* op, const gems_argument* arguments, size_t argument_count,
+                        DLManagedTensor** results, size_t result_count) {
+  return run_as(__func__, [&] {
+    const OperatorHandle handle = operator_for(op, static_cast<void*>(results), result_count);
+    const std::vector<NamedArgument> list = arguments_from(arguments, argument_count);
+    if (std::ranges::count(list, "out", &NamedArgument::name) > 0) {
+      refuse(ErrorCode::usage, "To write into 'out', call gems_invoke_into.");
+    }
+    results[0] = managed(std::move(handle(list).front()));
+  });
+}
+
+gems_status gems_invoke_into(const char* op, const gems_argument* arguments, size_t argument_count,
+                             const DLTensor* results, size_t result_count) {
+  return run_as(__func__, [&] {
+    const OperatorHandle handle = operator_for(op, results, result_count);
+    std::vector<NamedArgument> list = arguments_from(arguments, argument_count);
+    try {
+      list.emplace_back("out", tensor_from(results[0]));
+    } catch (const Error& error) {
+      refuse(error.code(), "Result 1: {}", error.what());
+    }
+    handle(list);
+  });
+}
+
+gems_status gems_list_operators(const char** names, size_t capacity, size_t* count) {
+  return run_as(__func__, [&] {
+    const Listing listing(names, capacity, count, "names");
+    listing.write(operators(), [](const OperatorInfo& op) { return lasting(op.name); });
+  });
+}
+
+gems_status gems_describe_operator(const char* op, const gems_operator_info** info) {
+  return run_as(__func__, [&] {
+    needed(info, "info");
+    *info = handed_over(find_operator(needed(op, "op")));
+  });
+}
+
+const char* gems_route_name(gems_route route) {
+  if (route < GEMS_ROUTE_ARCH || route > GEMS_ROUTE_NONE) return nullptr;
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is a literal.
+  return to_string(static_cast<Route>(route)).data();
+}
+
+gems_status gems_explain(const char* op, const gems_argument* arguments, size_t argument_count,
+                         const char* vendor, const char* arch,
+                         const gems_explanation** explanation) {
+  return run_as(__func__, [&] {
+    needed(op, "op");
+    needed(explanation, "explanation");
+    *explanation =
+        handed_over(explain(op, arguments_from(arguments, argument_count, Placeholders::allowed),
+                            {std::string(or_empty(vendor)), std::string(or_empty(arch))}));
+  });
+}
+
+gems_status gems_register(const gems_implementation* implementation,
+                          gems_registration* registration) {
+  return run_as(__func__, [&] {
+    sized(implementation, "implementation");
+    auto held = std::make_unique<gems_registration_object>();  // Nothing may fail afterwards.
+    held->registration = register_table(Registry::instance(), implementation);
+    if (registration) {
+      *registration = held.release();
+    } else {
+      held->registration.keep();
+    }
+  });
+}
+
+void gems_unregister(gems_registration registration) { delete registration; }
+
+gems_status gems_define_operator(const gems_operator* definition) {
+  return run_as(__func__,
+                [&] { define_operator(definition_from(sized(definition, "definition"))); });
+}
+
+gems_status gems_set_operator_filter(const char* const* only, const char* const* exclude) {
+  return run_as(__func__, [&] { set_operator_filter({texts_in(only), texts_in(exclude)}); });
+}
+
+gems_status gems_create_kernel(gems_device device, const char* ttir, gems_kernel* kernel) {
+  return run_as(__func__, [&] {
+    needed(kernel, "kernel");
+    *kernel = new gems_kernel_object{CompiledKernel(needed(ttir, "ttir"), device_from(device))};
+  });
+}
+
+void gems_destroy_kernel(gems_kernel kernel) { delete kernel; }
+
+gems_status gems_launch(gems_kernel kernel, const int64_t grid[3], const gems_argument* arguments,
+                        size_t argument_count) {
+  return run_as(__func__, [&] {
+    needed(kernel, "kernel");
+    needed(grid, "grid");
+    const std::vector<NamedArgument> given = arguments_from(arguments, argument_count);
+    std::vector<Argument> list;
+    list.reserve(given.size());
+    for (const NamedArgument& each : given) {
+      if (!each.name().empty()) {
+        refuse(ErrorCode::usage, "Argument {} has the name '{}', but a kernel's go by position.",
+               list.size() + 1, each.name());
+      }
+      list.push_back(each.value());
+    }
+    kernel->kernel.launch({grid[0], grid[1], grid[2]}, list);
+  });
+}
+
+gems_status gems_compile(const char* ttir, const char* target, const void** code,
+                         size_t* code_size) {
+  return run_as(__func__, [&] {
+    needed(code, "code");
+    needed(code_size, "code_size");
+    const std::string binary = compile(needed(ttir, "ttir"), needed(target, "target"));
+    *code = hand_over(binary.data(), binary.size());
+    *code_size = binary.size();
+  });
+}
