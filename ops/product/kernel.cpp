@@ -17,7 +17,8 @@ struct Blocks {
   std::int32_t m;
   std::int32_t n;
   std::int32_t k;
-  /// If not 0, each this many terms are summed apart. One long chain of additions loses digits.
+  /// If not 0, each this many terms are summed apart, as `dot` does for each block. One long chain
+  /// of additions loses digits.
   std::int32_t run;
 };
 
@@ -71,8 +72,8 @@ std::int32_t block_for(std::int64_t count, std::int64_t largest,
 
 /// Keeps both the runs and the chain of their sums short.
 std::int32_t run_for(std::int64_t terms) {
-  if (terms <= 256) return 0;
-  return terms <= 65536 ? 256 : 1024;
+  if (terms <= 8192) return 0;
+  return terms <= 1 << 20 ? 4096 : 65536;
 }
 
 /// The stride of one of the last two dimensions. That of a single element does not matter, and so

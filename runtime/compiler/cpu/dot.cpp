@@ -36,16 +36,19 @@ struct Product {
   Buffer c;
   Buffer result;
 
-  /// The micro-kernel: `rows` rows of the result, by one panel of `b`.
+  /// The micro-kernel: `rows` rows of the result, by one panel of `b`. It sums from zero and adds
+  /// `c` last, so it never waits for `c`, and a loop over blocks makes no long chain of roundings.
   void multiply(Value row, int rows, Value column) const {
     const auto cell = [&](const Buffer& buffer, Value corner, int index) {
       const std::int64_t lane = std::int64_t{index % block.vectors} * block.width;
       return emit.offset(corner, buffer.element, index / block.vectors * buffer.strides[0] + lane);
     };
     const Value initial = c.address(emit, {row, column});
-    Values sums = llvm::map_to_vector(llvm::seq(rows * block.vectors), [&](int index) {
-      return emit.resize(emit.load(cell(c, initial, index), c.element, block.width), a.element);
-    });
+    Values sums(rows * block.vectors, emit.widen(emit.zero(a.element), block.width));
+    for (int i = 0; i < rows; ++i) {
+      emit.prefetch(cell(c, initial, i * block.vectors), block.columns() * bytes_of(c.element),
+                    Emitter::Cache::first_level);
+    }
 
     const Value begin = emit.index(0);
     sums = emit.loop(begin, emit.index(depth), 1, sums, [&](Value k, Values next) {
@@ -67,8 +70,12 @@ struct Product {
 
     const Value final = result.address(emit, {row, column});
     for (auto [index, sum] : llvm::enumerate(sums)) {
-      const Value rounded = emit.resize(sum, result.element);
-      emit.store(cell(result, final, static_cast<int>(index)), rounded);
+      const auto place = static_cast<int>(index);
+      const Value before =
+          emit.resize(emit.load(cell(c, initial, place), c.element, block.width), a.element);
+      const Value total =
+          a.element.isInteger() ? emit.add(before, sum) : emit.op<arith::AddFOp>(before, sum);
+      emit.store(cell(result, final, place), emit.resize(total, result.element));
     }
   }
 };
