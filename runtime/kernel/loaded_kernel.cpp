@@ -123,8 +123,7 @@ void LoadedKernel::check(const Grid& grid) const {
   }
 }
 
-void LoadedKernel::launch(const Grid& grid, const std::uint64_t* arguments) const {
-  check(grid);
+void LoadedKernel::launch_checked(const Grid& grid, const std::uint64_t* arguments) const {
   if (!recently_used.load(std::memory_order_relaxed)) recently_used = true;
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
   const std::array sizes{grid.x, grid.y, grid.z};
@@ -139,7 +138,7 @@ void launch_on_current_stream(const std::shared_ptr<const LoadedKernel>& kernel,
     kernel->check(grid);
     Holds::Owners owners;
     for (const Tensor* tensor : tensors) owners.push_back(tensor->owner());
-    queue->submit([kernel, grid, slots, owners] { kernel->launch(grid, slots.data()); });
+    queue->submit([kernel, grid, slots, owners] { kernel->launch_checked(grid, slots.data()); });
   } else {
     const StreamUse use(kernel->device, tensors);
     kernel->launch(grid, slots.data());

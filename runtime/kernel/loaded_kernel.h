@@ -28,8 +28,12 @@ class LoadedKernel : public KernelTraits {
 
   /// Throws if it may not run on this grid, or under the options in force.
   void check(const Grid& grid) const;
-  /// Checks, and gives the grid to the driver. Many threads may call this at once.
-  void launch(const Grid& grid, const std::uint64_t* arguments) const;
+  /// Gives the grid to the driver. Many threads may call this at once.
+  void launch_checked(const Grid& grid, const std::uint64_t* arguments) const;
+  void launch(const Grid& grid, const std::uint64_t* arguments) const {
+    check(grid);
+    launch_checked(grid, arguments);
+  }
 
   const DeviceState& device;
   /// Set by each launch, and cleared by the search for a kernel to evict.

@@ -1,7 +1,6 @@
 #include "runtime/registry/replay.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "runtime/core/lifetime.h"
@@ -19,13 +18,15 @@ struct Memo {
     std::uint32_t tensor;
   };
 
-  SmallVector<std::uint64_t, 64> signature;
-  std::uint64_t stamp = 1;  ///< Changes with the signature.
+  std::uint64_t version = 0;  ///< 0 while it holds no call.
+  const Settings* settings = nullptr;
+  std::uint64_t stamp = 1;  ///< Changes with the call that it holds.
   DType type = DType::f32;
   Route settled_route = Route::none;
-  tl::LaunchRecord launch;
-  SmallVector<Address, 8> addresses;
+  SmallVector<std::uint64_t, 64> description;
   SmallVector<Bytes, 8> bytes;  ///< Of each tensor, counted from its first element.
+  SmallVector<Address, 8> addresses;
+  tl::LaunchRecord launch;
 };
 
 namespace {
@@ -33,102 +34,102 @@ namespace {
 /// A call has one place, from which a later one may push it.
 using Memos = std::array<Memo, 128>;
 
-std::uintptr_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+/// A launch with more is never repeated.
+constexpr std::size_t kMostArguments = 128;
 
-/// The first of the tensors that starts at `address`; their number if there is none.
-std::uint32_t first_at(std::span<const Tensor* const> tensors, std::uintptr_t address) {
-  std::uint32_t i = 0;
-  while (i < tensors.size() && address_of(tensors[i]->data()) != address) ++i;
-  return i;
+std::uintptr_t address_of(const Tensor& tensor) {
+  return reinterpret_cast<std::uintptr_t>(tensor.data());
 }
 
-/// Writes down arguments, each starting with a word that tells its kind and length.
-struct Describer {
-  SmallVector<std::uint64_t, 64>& words;
-  SmallVector<const Tensor*, 8>& tensors;
-  std::uint64_t hash = 0;
+std::uint64_t bits_of(Scalar number) {
+  return number.dtype() == DType::f64 ? std::bit_cast<std::uint64_t>(number.to_double())
+                                      : number.to_int();
+}
 
-  void add(const Tensor& tensor) {
-    const std::uintptr_t address = address_of(tensor.data());
-    const std::size_t rank = tensor.shape().size();
-    const std::uint64_t alignment = address == 0 ? 0 : address % 16 == 0 ? 1 : 2;
-    const std::uint64_t heading = 1 | alignment << 8 | static_cast<int>(tensor.dtype()) << 10 |
-                                  rank << 16 | std::uint64_t{first_at(tensors, address)} << 32;
-    std::uint64_t* word = words.extend(2 + 2 * rank);
-    *word++ = heading;
-    *word++ = std::bit_cast<std::uintptr_t>(tensor.device());
-    for (std::size_t dim = 0; dim < rank; ++dim) {
-      *word++ = tensor.shape()[dim];
-      *word++ = tensor.strides()[dim];
-    }
-    tensors.push_back(&tensor);
-    hash = hash * 31 + heading + tensor.numel();
+// Each argument starts with a word that tells its kind and length. So where two descriptions of one
+// operator's calls agree so far, both go on.
+
+/// `twin` is the first of the call's tensors that has its address.
+[[gnu::always_inline]] inline bool describe_tensor(const Tensor& tensor, std::uint64_t twin,
+                                                   auto& put) {
+  const std::uintptr_t address = address_of(tensor);
+  const std::size_t rank = tensor.shape().size();
+  const std::uint64_t alignment = address == 0 ? 0 : address % 16 == 0 ? 1 : 2;
+  if (!put(1 | alignment << 8 | static_cast<int>(tensor.dtype()) << 10 | rank << 16 | twin << 32) ||
+      !put(std::bit_cast<std::uintptr_t>(tensor.device()))) {
+    return false;
   }
-
-  void add(Scalar number) {
-    std::uint64_t* word = words.extend(2);
-    word[0] = 2 | static_cast<int>(number.dtype()) << 8;
-    word[1] = number.dtype() == DType::f64 ? std::bit_cast<std::uint64_t>(number.to_double())
-                                           : number.to_int();
-    hash = hash * 31 + word[1];
-  }
-
-  void add_list(std::uint64_t kind, const auto& list) {
-    words.push_back(kind | list.size() << 8);
-    std::ranges::copy(list, words.extend(list.size()));
-  }
-
-  void add(const Argument& argument) {
-    const Argument::Value& value = argument.value();
-    if (const Tensor* tensor = argument.tensor()) {
-      add(*tensor);
-    } else if (const Scalar* number = argument.number()) {
-      add(*number);
-    } else if (const auto* list = std::get_if<const Dims*>(&value)) {
-      add_list(3, **list);
-    } else if (const auto* text = std::get_if<std::string_view>(&value)) {
-      add_list(4, *text);
-    } else if (const auto* type = std::get_if<DType>(&value)) {
-      words.push_back(5 | static_cast<int>(*type) << 8);
-    } else {
-      words.push_back(0);
-    }
-  }
-};
-
-/// Whether any two of the tensors start at one address or else lie apart. Then an address that is a
-/// tensor's start cannot be that of a view into another.
-bool are_distinct(std::span<const Tensor* const> tensors) {
-  for (std::size_t i = 0; i < tensors.size(); ++i) {
-    for (const Tensor* other : tensors.first(i)) {
-      if (other->data() != tensors[i]->data() && Bytes::of(*other).meets(Bytes::of(*tensors[i]))) {
-        return false;
-      }
-    }
+  for (std::size_t dim = 0; dim < rank; ++dim) {
+    if (!put(tensor.shape()[dim]) || !put(tensor.strides()[dim])) return false;
   }
   return true;
 }
 
+[[gnu::always_inline]] inline bool describe_plain(const Argument& argument, auto& put) {
+  const auto put_list = [&](std::uint64_t kind, const auto& list) {
+    return put(kind | list.size() << 8) && std::ranges::all_of(list, std::ref(put));
+  };
+  const Argument::Value& value = argument.value();
+  if (const Scalar* number = argument.number()) {
+    return put(2 | static_cast<int>(number->dtype()) << 8) && put(bits_of(*number));
+  }
+  if (const auto* list = std::get_if<const Dims*>(&value)) return put_list(3, **list);
+  if (const auto* text = std::get_if<std::string_view>(&value)) return put_list(4, *text);
+  const auto* type = std::get_if<DType>(&value);
+  return put(type ? 5 | static_cast<int>(*type) << 8 : 0);
+}
+
 }  // namespace
 
-Replay::Replay(std::uint64_t version, Call& call) : call_(call) {
-  signature_.push_back(version);
-  signature_.push_back(address_of(&settings()));
-  Describer describer{signature_, tensors_, version};
-  for (const Argument& argument : call.arguments) describer.add(argument);
-  describer.add(*call.out);
+Replay::Replay(std::uint64_t version, Call& call)
+    : call_(call), version_(version), settings_(&settings()) {
+  std::uint64_t hash = version;
+  std::size_t count = 0;
+  const auto add = [&](const Tensor& tensor) {
+    addresses_[count++ % kMostTensors] = address_of(tensor);
+    const std::int64_t stride = tensor.rank() > 0 ? tensor.strides()[0] : 0;
+    hash = (hash * 31 + tensor.numel()) * 31 + stride * 16 + static_cast<int>(tensor.dtype());
+  };
+  for (const Argument& argument : call.arguments) {
+    if (const Tensor* tensor = argument.tensor()) add(*tensor);
+    if (const Scalar* number = argument.number()) hash = hash * 31 + bits_of(*number);
+  }
+  add(*call.out);
+  tensor_count_ = count;
   constexpr int kBits = std::countr_zero(std::tuple_size_v<Memos>);
-  memo_ = &per_thread<Memos>()[describer.hash * 0x9e3779b97f4a7c15 >> (64 - kBits)];
+  memo_ = &per_thread<Memos>()[hash * 0x9e3779b97f4a7c15 >> (64 - kBits)];
+}
+
+std::uint32_t Replay::first_at(std::uintptr_t address) const {
+  std::uint32_t i = 0;
+  while (i < tensor_count_ && addresses_[i] != address) ++i;
+  return i;
+}
+
+[[gnu::always_inline]] inline bool Replay::describe(auto put) const {
+  for (const Argument& argument : call_.arguments) {
+    const Tensor* tensor = argument.tensor();
+    if (!(tensor ? describe_tensor(*tensor, first_at(address_of(*tensor)), put)
+                 : describe_plain(argument, put))) {
+      return false;
+    }
+  }
+  return describe_tensor(*call_.out, first_at(address_of(*call_.out)), put);
 }
 
 bool Replay::recall() {
   const Memo& memo = *memo_;
-  if (!std::ranges::equal(memo.signature, signature_)) return false;
-  const std::uintptr_t out = address_of(call_.out->data());
+  if (memo.version != version_ || memo.settings != settings_ ||
+      memo.bytes.size() != tensor_count_ ||
+      !describe([next = memo.description.data()](std::uint64_t word) mutable {
+        return *next++ == word;
+      })) {
+    return false;
+  }
+  const std::uintptr_t out = address_of(*call_.out);
   const Bytes written = memo.bytes.back() + out;
-  for (std::size_t i = 0; i + 1 < tensors_.size(); ++i) {
-    const std::uintptr_t input = address_of(tensors_[i]->data());
-    if (input != out && written.meets(memo.bytes[i] + input)) return false;
+  for (std::size_t i = 0; i + 1 < tensor_count_; ++i) {
+    if (addresses_[i] != out && written.meets(memo.bytes[i] + addresses_[i])) return false;
   }
   call_.type = memo.type;
   stamp_ = memo.stamp;
@@ -139,33 +140,46 @@ Route Replay::settled_route() const { return memo_->settled_route; }
 
 bool Replay::relaunch() const {
   const Memo& memo = *memo_;
-  const auto kernel = memo.stamp == stamp_ ? memo.launch.kernel.lock() : nullptr;
+  if (memo.stamp != stamp_) return false;
+  const auto kernel = memo.launch.kernel.lock();
   if (!kernel) return false;
-  // Copies, since the host's parallel loop may have this thread make other calls meanwhile.
-  const Grid grid = memo.launch.grid;
-  auto values = memo.launch.values;
-  for (const auto [argument, tensor] : memo.addresses) {
-    values[argument] = address_of(tensors_[tensor]->data());
-  }
+  // A copy, since the host's parallel loop may have this thread make other calls meanwhile.
+  std::array<std::uint64_t, kMostArguments> values;
+  std::ranges::copy(memo.launch.values, values.begin());
+  for (const auto [argument, tensor] : memo.addresses) values[argument] = addresses_[tensor];
   counters.memory_cache_hits.fetch_add(1, std::memory_order_relaxed);
-  kernel->launch(grid, values.data());
+  kernel->launch_checked(memo.launch.grid, values.data());
   return true;
 }
 
 /// Makes the memo that of this call, with no launch, and says whether it could.
 bool Replay::overwrite() const {
-  if (!are_distinct(tensors_)) return false;
+  if (tensor_count_ > kMostTensors) return false;
+  SmallVector<Bytes, kMostTensors> bytes;
+  call_.for_each_tensor([&](const Tensor& tensor) { bytes.push_back(Bytes::of(tensor)); });
+  // Any two tensors must start at one address or else lie apart. Then an address that is a tensor's
+  // start cannot be that of a view into another.
+  for (std::size_t i = 0; i < tensor_count_; ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      if (addresses_[i] != addresses_[j] && bytes[i].meets(bytes[j])) return false;
+    }
+  }
+
   Memo& memo = *memo_;
+  memo.version = 0;
   ++memo.stamp;
-  memo.signature.clear();
   memo.launch.kernel.reset();
   memo.settled_route = Route::none;
   memo.type = call_.type;
+  memo.settings = settings_;
   memo.bytes.clear();
-  for (const Tensor* tensor : tensors_) {
-    memo.bytes.push_back(Bytes::of(*tensor) + -address_of(tensor->data()));
-  }
-  memo.signature = signature_;
+  for (std::size_t i = 0; i < tensor_count_; ++i) memo.bytes.push_back(bytes[i] + -addresses_[i]);
+  memo.description.clear();
+  describe([&](std::uint64_t word) {
+    memo.description.push_back(word);
+    return true;
+  });
+  memo.version = version_;
   return true;
 }
 
@@ -175,13 +189,14 @@ void Replay::remember() const {
 
 void Replay::remember(Route route, bool is_settled, const tl::LaunchRecord& record) const {
   const auto kernel = record.kernel.lock();
-  if (!overwrite() || !record.is_repeatable || !kernel) return;
+  if (!overwrite() || !record.is_repeatable || !kernel || record.values.size() > kMostArguments)
+    return;
   Memo& memo = *memo_;
   memo.addresses.clear();
   for (std::uint32_t argument = 0; argument < record.values.size(); ++argument) {
     if (!kernel->parameters[argument].is_pointer) continue;
-    const std::uint32_t tensor = first_at(tensors_, record.values[argument]);
-    if (tensor == tensors_.size()) return;
+    const std::uint32_t tensor = first_at(record.values[argument]);
+    if (tensor == tensor_count_) return;
     memo.addresses.push_back({argument, tensor});
   }
   memo.launch = record;

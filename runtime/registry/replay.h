@@ -3,6 +3,7 @@
 // that it came to, and does that again with the new addresses.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "gems/registry.h"
@@ -19,8 +20,7 @@ class Replay {
   /// Whether a call like this one has passed the checks, and this one has no new overlap. Then it
   /// is prepared.
   bool recall();
-  /// After `recall`: the route, if no override has a say in it and the launch is known. Else
-  /// `none`.
+  /// After `recall`: the route, if no override has a say in it and the launch is known; or `none`.
   Route settled_route() const;
   /// After `recall`: repeats the generic kernel's launch, and says whether it could.
   bool relaunch() const;
@@ -31,16 +31,24 @@ class Replay {
   void remember(Route route, bool is_settled, const tl::LaunchRecord& record) const;
 
  private:
+  /// A call with more is never remembered.
+  static constexpr std::size_t kMostTensors = 16;
+
+  /// Gives `put` all that the call's checks, route and launch depend on, until it returns false.
+  bool describe(auto put) const;
+  /// The first of the tensors that starts at `address`; their number if there is none.
+  std::uint32_t first_at(std::uintptr_t address) const;
   bool overwrite() const;
 
   Call& call_;
-  /// All that a call's checks, route and launch depend on.
-  SmallVector<std::uint64_t, 64> signature_;
-  /// The inputs and then `out`.
-  SmallVector<const Tensor*, 8> tensors_;
+  std::uint64_t version_;
+  const struct Settings* settings_;
   struct Memo* memo_;
   /// The memo's, if it was recalled. An override that calls operators may push it out meanwhile.
   std::uint64_t stamp_ = 0;
+  /// Of the inputs, and then of `out`.
+  std::size_t tensor_count_ = 0;
+  std::array<std::uintptr_t, kMostTensors> addresses_;
 };
 
 }  // namespace gems

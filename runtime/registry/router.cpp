@@ -28,6 +28,12 @@ bool fits_32_bits(const Call& call) {
   return fits;
 }
 
+bool has_0_dim(const Call& call) {
+  bool found = false;
+  call.for_each_tensor([&](const Tensor& tensor) { found |= tensor.rank() == 0; });
+  return found;
+}
+
 bool lists(const std::vector<std::string>& names, std::string_view name) {
   return std::ranges::count(names, name) > 0;
 }
@@ -62,27 +68,22 @@ class Nesting {
   ~Nesting() { --depth_; }
 
  private:
-  static constinit inline thread_local int depth_ = 0;
+  static constinit inline thread_local int thread_depth_ = 0;
+  int& depth_ = thread_depth_;
 };
 
 }  // namespace
 
-void Router::show(const Override* override, Phase phase, const auto& visit) {
+auto Router::show(const Override* override, Phase phase, const auto& visit) {
   current_ = override;
   phase_ = phase;
   Call seen = call;
   seen.router = this;
-  bool has_0_dim = false;
-  if (override)
-    call.for_each_tensor([&](const Tensor& tensor) { has_0_dim |= tensor.rank() == 0; });
-  if (!has_0_dim) {
-    visit(seen);
-    return;
-  }
+  if (!override || !has_0_dim(call)) return visit(seen);
   const auto lifted = [](const Tensor& tensor) {
     return tensor.rank() == 0 ? tensor.view({1}) : tensor;
   };
-  visit(Substitution(seen, lifted, lifted(*call.out)));
+  return visit(Substitution(seen, lifted, lifted(*call.out)));
 }
 
 Router::Lack Router::first_lack() const {
@@ -145,12 +146,9 @@ Reason Router::reason_to_decline(const Override& override) {
     return "the operator filter leaves it out";
   if (override.nondeterministic && settings().deterministic)
     return "its results can differ between runs";
-  Reason reason;
-  if (override.declines) {
-    const Nesting nesting(call, override);
-    show(&override, Phase::asking, [&](const Call& seen) { reason = override.declines(seen); });
-  }
-  return reason;
+  if (!override.declines) return {};
+  const Nesting nesting(call, override);
+  return show(&override, Phase::asking, override.declines);
 }
 
 void Router::invoke(const Choice& choice, const tl::Launcher& launcher) {

@@ -74,7 +74,7 @@ class Router {
   void reject_rest(const std::string& reason);
   Reason reason_to_decline(const Override& override);
   /// Calls `visit` with the call as `override`, or without one the generic kernel, sees it.
-  void show(const Override* override, Phase phase, const auto& visit);
+  auto show(const Override* override, Phase phase, const auto& visit);
 
   std::vector<Rejection>* rejected_;
   std::size_t position_ = 0;
