@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <deque>
 
+#include "runtime/core/environment.h"
 #include "runtime/core/error.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/lifetime.h"
@@ -14,45 +14,10 @@
 namespace gems {
 namespace {
 
+using namespace env;
+
 constexpr int kMaxThreads = 1024;
 constexpr std::int64_t kDayInMs = 86'400'000;
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? trim(value) : "";
-}
-
-[[noreturn]] void refuse(const char* name, std::string_view valid) {
-  fail(ErrorCode::bad_setting, "{} is '{}', but must be {}.", name, variable(name), valid);
-}
-
-std::int64_t integer(const char* name, std::int64_t least, std::int64_t most, std::int64_t unset) {
-  if (variable(name).empty()) return unset;
-  const auto value = parse_integer(variable(name));
-  if (!value || *value < least || *value > most) {
-    refuse(name, fmt::format("a whole number from {} to {}", least, most));
-  }
-  return *value;
-}
-
-template <class T>
-T choice(const char* name, std::initializer_list<std::pair<std::string_view, T>> values, T unset) {
-  const std::string text = normalized(variable(name));
-  if (text.empty()) return unset;
-  std::vector<std::string_view> words;
-  for (const auto& [word, value] : values) {
-    if (word == text) return value;
-    words.push_back(word);
-  }
-  refuse(name, fmt::format("one of {}", fmt::join(words, ", ")));
-}
-
-bool flag(const char* name, bool unset) {
-  return choice<bool>(
-      name,
-      {{"on", true}, {"off", false}, {"1", true}, {"0", false}, {"true", true}, {"false", false}},
-      unset);
-}
 
 // The host may change its working directory later.
 std::filesystem::path anchored(std::string_view text) {

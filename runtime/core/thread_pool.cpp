@@ -167,7 +167,7 @@ class Pool {
   }
 
   const std::uint64_t generation_ = fork_generation();
-  const int usable_ = usable_cpus();
+  const int usable_ = share_of_cpus(settings().placement);
   std::atomic_flag busy_;
 
   // The caller that holds `busy_` writes these before it invites anyone. Member 0 is that caller.
