@@ -16,17 +16,23 @@ unavailable() {
 # Prints a hash of standard input.
 digest() { sha256sum | cut -c1-16; }
 
-# Prints how many compilers can run at once: one for each core and each 1.5 GB of memory.
-job_count() {
-  local jobs bytes file limit
-  jobs=$(nproc)
+# Prints how many bytes of memory can be used.
+free_memory() {
+  local bytes file limit
   bytes=$(($(sed -n 's/^MemAvailable: *\([0-9]*\).*/\1/p' /proc/meminfo) * 1024))
   for file in /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes; do
     if [[ -r $file ]] && limit=$(<"$file") && [[ $limit != max ]] && ((limit < bytes)); then
       bytes=$limit
     fi
   done
-  limit=$((bytes / 1500000000))
+  echo "$bytes"
+}
+
+# Prints how many compilers can run at once: one for each core and each 1.5 GB of memory.
+job_count() {
+  local jobs limit
+  jobs=$(nproc)
+  limit=$(($(free_memory) / 1500000000))
   ((jobs <= limit)) || jobs=$((limit > 0 ? limit : 1))
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs}"
 }

@@ -4,6 +4,7 @@
 # those, and not asking dpkg, accepts tools that came another way.
 declare -A evidence=(
   [g++]=${CXX:-g++}
+  [gcc]=${CC:-gcc}
   [cmake]=cmake
   [ninja-build]=ninja
   [ccache]=ccache
@@ -24,6 +25,8 @@ declare -A evidence=(
   [libpolly-22-dev]=$llvm/lib/libPolly.a
   [libgtest-dev]=gtest/gtest.h
   [libgmock-dev]=gmock/gmock.h
+  [libopenmpi-dev]=openmpi/mpi.h
+  [openmpi-bin]=ompi_info
   [libbenchmark-dev]=benchmark/benchmark.h
   [time]=/usr/bin/time
   [clang-format-22]=clang-format-22
@@ -34,6 +37,7 @@ declare -A evidence=(
 
 build_packages=(g++ cmake ninja-build ccache zlib1g-dev libzstd-dev libfmt-dev nlohmann-json3-dev
   libtomlplusplus-dev libxxhash-dev libdlpack-dev libcli11-dev libsleef-dev)
+mpi_packages=(libopenmpi-dev openmpi-bin)
 llvm_packages=(lld-22 llvm-22-dev libmlir-22-dev mlir-22-tools liblld-22-dev libpolly-22-dev)
 [[ -n ${GEMS_LLVM_DIR:-} ]] || build_packages+=("${llvm_packages[@]}")
 

@@ -24,12 +24,12 @@ clang-tidy() {
 run_lint() {
   local failed=()
   cd "$root"
-  need_packages "${build_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev \
-    clang-format-22 clang-tidy-22 clang-22 shellcheck
+  need_packages "${build_packages[@]}" "${mpi_packages[@]}" libgtest-dev libgmock-dev \
+    libbenchmark-dev clang-format-22 clang-tidy-22 clang-22 shellcheck
   need_venv
   # This folder gives clang-tidy its flags and generated headers. Nothing is compiled in it.
   build build-lint GEMS_BUILD_TESTS=ON GEMS_BUILD_BENCH=ON "GEMS_ONEDNN_DIR=$venv" \
-    GEMS_WERROR=OFF CMAKE_DISABLE_PRECOMPILE_HEADERS=ON gems_generated
+    GEMS_BUILD_MPI=ON GEMS_WERROR=OFF CMAKE_DISABLE_PRECOMPILE_HEADERS=ON gems_generated
 
   lint_with '\.(c|cpp|h)$' clang-format-22 --dry-run --Werror
   lint_with '\.pyi?$' "$venv/bin/ruff" check --quiet

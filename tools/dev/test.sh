@@ -1,8 +1,8 @@
 # The test suites. To add one, write a function suite_NAME and put NAME in one of these lists.
 # It runs in $root, ends at its first failing command, and calls `unavailable` to be skipped.
 
-usual_suites=(unit lit cli)
-slow_suites=(exhaustive sanitizers)
+usual_suites=(unit lit cli mpi package)
+slow_suites=(exhaustive mpi_large sanitizers)
 
 suite_unit() {
   build_tests build gems_command
@@ -23,15 +23,29 @@ suite_cli() {
   "$venv/bin/python" -m pytest tests/cli
 }
 
+suite_mpi() { run_mpi_tests "not large"; }
+
+suite_package() {
+  need_venv
+  need_packages "${build_packages[@]}" "${mpi_packages[@]}" gcc
+  build build GEMS_BUILD_MPI=ON gems_command gems_mpi
+  "$venv/bin/python" -m pytest tests/package
+}
+
 suite_exhaustive() {
   build_tests build gems_command
   TEST_EXHAUSTIVE=1 build/tests/ops_test --gtest_brief=1
 }
 
+suite_mpi_large() {
+  (($(free_memory) >= 14000000000)) || unavailable "It needs 14 GB of free memory."
+  run_mpi_tests large
+}
+
 suite_sanitizers() {
   build_command
   build_tests build-asan GEMS_SANITIZE=address,undefined GEMS_BUILD_COMPILER=OFF \
-    "GEMS_TEST_COMPILER=$root/build/bin/gems-compiler" \
+    GEMS_BUILD_MPI=OFF "GEMS_TEST_COMPILER=$root/build/bin/gems-compiler" \
     "GEMS_LLVM_VERSION=$("$llvm/bin/llvm-config" --version)"
   run_ctest build-asan
 }
@@ -40,6 +54,14 @@ suite_sanitizers() {
 build_tests() {
   need_packages "${build_packages[@]}" libgtest-dev libgmock-dev
   build "$@" GEMS_BUILD_TESTS=ON gems_tests
+}
+
+# run_mpi_tests MARKERS
+run_mpi_tests() {
+  need_venv
+  need_packages "${build_packages[@]}" "${mpi_packages[@]}" gcc libgtest-dev libgmock-dev
+  build build GEMS_BUILD_MPI=ON GEMS_BUILD_TESTS=ON gems_command mpi_test
+  "$venv/bin/python" -m pytest tests/mpi -m "$1"
 }
 
 run_ctest() { ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(job_count)"; }
