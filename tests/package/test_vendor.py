@@ -78,6 +78,14 @@ def test_f64_goes_to_the_host(gems):
     np.testing.assert_array_equal(np.load("y.npy"), x * x)
 
 
+def test_it_passes_the_check(gems):
+    report = gems.json("check", "--device", "toy")
+    assert (report["device"], report["failed"]) == ("toy:0", 0)
+    passed = {case["implementation"] for case in report["cases"] if case["result"] == "passed"}
+    generic = {f"{op['name']}.generic" for op in gems.json("ops")}
+    assert passed >= {"silu.toy", *generic}
+
+
 def test_a_broken_copy_costs_only_itself(gems, toy, tmp_path):
     shutil.copy(toy / "vendor.toml", tmp_path)
     (tmp_path / "libtoy.so").write_bytes((toy / "libtoy.so").read_bytes()[:2000])
