@@ -33,7 +33,10 @@ std::shared_ptr<void> Allocator::allocate(std::size_t bytes) {
   const std::size_t least = rounded_up(std::max<std::size_t>(bytes, 1), kAlignment);
   Lease lease{
       .allocator = this, .bytes = least, .stream = native_stream(device_), .source = host.get()};
-  if (device_.has_streams) device_.holds.sweep(/*wait=*/false);
+  if (device_.has_streams) {
+    if (const auto* queue = Queue::scoped(device_)) lease.queue = *queue;
+    device_.holds.sweep(/*wait=*/false);
+  }
 
   void* memory = nullptr;
   if (!lease.source && least >= smallest_cached_ && least <= most_cached_) {
@@ -97,7 +100,7 @@ void* Allocator::take_fresh(const Lease& lease) {
 }
 
 bool Allocator::keep(void* memory, const Lease& lease) {
-  if (lease.bytes < smallest_cached_ || lease.bytes > most_cached_) return false;
+  if (lease.bytes < smallest_cached_ || lease.bytes > most_cached_ || host.get()) return false;
   if (cached_ + lease.bytes > most_cached_) empty_cache();
   const std::scoped_lock lock(mutex_);
   cache_.emplace(std::pair(lease.stream, lease.bytes), memory);

@@ -13,6 +13,7 @@ namespace gems {
 
 class Allocator;
 class Marker;
+class Queue;
 
 /// The deleter of memory from an `Allocator`.
 struct Lease {
@@ -20,6 +21,8 @@ struct Lease {
   std::size_t bytes;
   /// The native stream that it was taken for. Only that one may get it again.
   void* stream;
+  /// Keeps that stream alive, so that the memory has one to go back to. Null outside any scope.
+  std::shared_ptr<Queue> queue = nullptr;
   /// If it was used before, the point at which that stream is done with it.
   std::shared_ptr<Marker> ready = nullptr;
   /// Null unless the memory is the host's.

@@ -6,6 +6,18 @@
 #include "runtime/device/request.h"
 
 namespace gems {
+namespace {
+
+gems_device_info described_again(const Driver& driver, int index) {
+  try {
+    return driver.describe(index);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::bad_setting) throw;
+    fail(error.code(), "[device] {} has stopped working: {}.", driver.vendor.name, error.what());
+  }
+}
+
+}  // namespace
 
 DeviceState::DeviceState(const Driver& driver, int index, int place, const gems_device_info& info)
     : driver(driver),
@@ -54,7 +66,7 @@ const DeviceState::Profile& DeviceState::find_profile() const {
       return *(profile_ = &known->second);
     }
   }
-  const gems_device_info info = driver.describe(index);
+  const gems_device_info info = described_again(driver, index);
   const std::string arch = normalized(info.arch);
   const DeviceParameters parameters{
       .type = static_cast<DeviceType>(info.type),

@@ -58,7 +58,8 @@ const gems_driver* Driver::table_for(const VendorRecord& vendor) {
   if (!fits_this_machine(vendor)) return nullptr;
   const Plugin& plugin = Plugin::of(vendor);
   if (plugin.driver) return &*plugin.driver;
-  return plugin.failure.empty() ? builtin_driver(vendor.driver) : nullptr;
+  // Every other vendor needs the CPU, so a bad plug-in does not take that away.
+  return plugin.failure.empty() || vendor.name == "cpu" ? builtin_driver(vendor.driver) : nullptr;
 }
 
 const Driver& Driver::of(const VendorRecord& vendor) { return per_vendor<Driver>(vendor); }

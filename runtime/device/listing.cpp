@@ -3,6 +3,7 @@
 
 #include "gems/devices.h"
 #include "runtime/core/error.h"
+#include "runtime/core/text.h"
 #include "runtime/device/device_state.h"
 #include "runtime/device/request.h"
 
@@ -23,7 +24,7 @@ class Masks {
         masks_.emplace_back(pattern);
       } catch (const std::regex_error& error) {
         fail(ErrorCode::usage, "[devices] '{}' is not a regular expression: {}.", pattern,
-             error.what());
+             as_clause(error.what()));
       }
     }
   }

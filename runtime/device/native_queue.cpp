@@ -45,6 +45,7 @@ class NativeQueue : public Queue {
   std::shared_ptr<Marker> record() override { return record_on(device, handle); }
   void wait(const std::shared_ptr<Marker>& marker) override { wait_on(device, handle, *marker); }
   void synchronize() final {
+    device.holds.add(device, handle, {});
     record_on(device, handle)->wait();
     device.holds.sweep(/*wait=*/false);
   }

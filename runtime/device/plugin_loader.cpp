@@ -32,6 +32,14 @@ template <class... Args>
   fail(ErrorCode::unavailable, cause, std::forward<Args>(args)...);
 }
 
+template <class Table>
+Table sized(std::string_view name, const Table* theirs) {
+  std::size_t size = 0;
+  std::memcpy(&size, theirs, sizeof size);
+  if (size == 0) refuse("has a {} whose size is not set", name);
+  return copy_table(theirs);
+}
+
 using Members = std::initializer_list<std::pair<std::string_view, bool>>;
 
 /// Refuses a table that lacks some of these members; if they are `optional`, unless it lacks all.
@@ -122,14 +130,16 @@ Plugin::Plugin(const VendorRecord& vendor) {
   if (vendor.plugin.empty()) return;
   try {
     const gems_plugin entered = enter(vendor.plugin);
-    if (entered.driver) driver = checked(copy_table(entered.driver));
-    if (entered.compiler) compiler = checked(copy_table(entered.compiler));
+    if (entered.driver) driver = checked(sized("driver", entered.driver));
+    if (entered.compiler) compiler = checked(sized("compiler", entered.compiler));
     table = entered;
   } catch (const std::exception& error) {
     driver.reset();
     failure = fmt::format("its plug-in '{}' {}", vendor.plugin.string(), error.what());
-    log(LogLevel::warn, fmt::format("[vendors] {} is left out: {}. Its record is '{}'.",
-                                    vendor.name, failure, vendor.file.string()));
+    log(LogLevel::warn,
+        fmt::format("[vendors] {} {}: {}. Its record is '{}'.", vendor.name,
+                    vendor.name == "cpu" ? "has only what is built in" : "is left out", failure,
+                    vendor.file.string()));
   }
 }
 

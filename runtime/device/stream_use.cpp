@@ -1,5 +1,8 @@
 #include "runtime/device/stream_use.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "runtime/device/device_state.h"
 #include "runtime/device/queue.h"
 
@@ -9,17 +12,33 @@ namespace {
 /// Work that has failed is over too. Whoever synchronizes the stream hears of it.
 bool is_over(const Marker& marker, bool wait) {
   bool over = true;
-  guarded([&] {
+  const gems_status status = guarded([&] {
     if (wait) marker.wait();
     over = marker.is_reached();
   });
+  if (status != GEMS_OK) take_failure();
   return over;
 }
 
 }  // namespace
 
-void Holds::add(void* stream, std::shared_ptr<Marker> until, Owners owners) {
+void Holds::add(const DeviceState& device, void* stream, Owners owners) {
+  const auto move_all = [](Owners& from, Owners& to) {
+    std::ranges::move(from, std::back_inserter(to));
+  };
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto earlier = without_event_.extract(stream)) move_all(earlier.mapped(), owners);
+  }
+  if (owners.empty()) return;
+  std::shared_ptr<Marker> until;
+  if (guarded([&] { until = record_on(device, stream); }) != GEMS_OK) take_failure();
+
   const std::scoped_lock lock(mutex_);
+  if (!until) {
+    move_all(owners, without_event_[stream]);
+    return;
+  }
   holds_[reinterpret_cast<std::uintptr_t>(stream)].push_back({std::move(until), std::move(owners)});
   has_any_ = true;
 }
@@ -70,11 +89,9 @@ StreamUse::StreamUse(const DeviceState& device, std::span<const Tensor* const> t
 
 StreamUse::~StreamUse() {
   if (foreign_.empty()) return;
-  // If no event can be had the stream is broken, and whoever synchronizes it hears of that.
   guarded([&] {
     device_.holds.sweep(/*wait=*/false);
-    auto until = record_on(device_, stream_);
-    device_.holds.add(stream_, std::move(until), std::move(foreign_));
+    device_.holds.add(device_, stream_, std::move(foreign_));
   });
 }
 

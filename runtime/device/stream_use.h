@@ -21,7 +21,9 @@ class Holds {
  public:
   using Owners = std::vector<std::shared_ptr<void>>;
 
-  void add(void* stream, std::shared_ptr<Marker> until, Owners owners);
+  /// Holds them until the work that is now on the stream is done. If no event can be had to tell
+  /// that, they wait for the next call for that stream, which may bring no owners of its own.
+  void add(const DeviceState& device, void* stream, Owners owners);
   /// Lets go of what is no longer in use; with `wait`, of everything.
   void sweep(bool wait);
 
@@ -34,6 +36,7 @@ class Holds {
   ForkSafeMutex mutex_;
   /// By stream, oldest first.
   std::map<std::uintptr_t, std::deque<Hold>> holds_;
+  std::map<void*, Owners> without_event_;
   std::atomic<bool> has_any_ = false;
 };
 

@@ -28,6 +28,14 @@ std::exception_ptr lost_in_fork() {
             "Synchronize streams before a fork."));
 }
 
+/// The queue whose work this thread is running.
+constinit thread_local const Queue* running = nullptr;
+
+void refuse_to_wait_for_itself(const Queue* queue) {
+  if (queue != running) return;
+  fail(ErrorCode::usage, "[stream] Work on a stream cannot wait for that stream.");
+}
+
 /// Its mutex guards it, and every queue's tasks and every marker's waiters too.
 struct Scheduler {
   ForkSafeMutex mutex;
@@ -35,6 +43,7 @@ struct Scheduler {
   int limit = 1;
   int threads = 0;
   int working = 0;
+  int absent = 0;      ///< Threads whose work waits for another stream.
   int with_tasks = 0;  ///< Queues.
   std::uint64_t generation = fork_generation();
   std::atomic<std::uint32_t> bell = 0;
@@ -47,8 +56,28 @@ struct Scheduler {
   [[noreturn]] void serve();
 };
 
+/// While a stream's work waits for another stream, that one may need its place among the threads.
+class Absence {
+ public:
+  Absence() { change(1); }
+  Absence(const Absence&) = delete;
+  ~Absence() { change(-1); }
+
+ private:
+  static void change(int step) {
+    if (!running) return;
+    auto& scheduler = immortal<Scheduler>();
+    const std::scoped_lock lock(scheduler.mutex);
+    scheduler.absent += step;
+    scheduler.working -= step;
+    if (step < 0) return;
+    scheduler.hire();
+    scheduler.ring();
+  }
+};
+
 struct HostMarker final : Marker {
-  using Marker::Marker;
+  explicit HostMarker(const Queue& queue) : Marker(queue.device), queue(&queue) {}
 
   void reach(std::exception_ptr failure) {
     error = std::move(failure);
@@ -60,8 +89,12 @@ struct HostMarker final : Marker {
   bool is_reached() const override { return reached != 0 || generation != fork_generation(); }
 
   void wait() const override {
-    if (reached == 0 && generation != fork_generation()) std::rethrow_exception(lost_in_fork());
-    reached.wait(0);
+    if (reached == 0) {
+      if (generation != fork_generation()) std::rethrow_exception(lost_in_fork());
+      refuse_to_wait_for_itself(queue);
+      const Absence absence;
+      reached.wait(0);
+    }
     if (error) std::rethrow_exception(error);
   }
 
@@ -69,6 +102,7 @@ struct HostMarker final : Marker {
     return std::chrono::duration<double>(time - static_cast<const HostMarker&>(start).time).count();
   }
 
+  const Queue* const queue;  ///< It may be gone once this is reached.
   std::atomic<std::uint32_t> reached = 0;
   std::exception_ptr error;
   Clock::time_point time;
@@ -81,7 +115,7 @@ class ImmediateQueue final : public Queue {
   explicit ImmediateQueue(const DeviceState& device) : Queue(device, nullptr) {}
 
   std::shared_ptr<Marker> record() override {
-    auto marker = std::make_shared<HostMarker>(device);
+    auto marker = std::make_shared<HostMarker>(*this);
     marker->reach(nullptr);
     return marker;
   }
@@ -105,7 +139,10 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
   void submit(const std::function<void()>& work) override { push({.work = work}); }
 
   std::shared_ptr<Marker> record() override { return mark(/*clears_error=*/false); }
-  void synchronize() override { mark(/*clears_error=*/true)->wait(); }
+  void synchronize() override {
+    refuse_to_wait_for_itself(this);
+    mark(/*clears_error=*/true)->wait();
+  }
   void wait(const std::shared_ptr<Marker>& marker) override {
     push({.work = [marker] { marker->wait(); },
           .awaits = std::dynamic_pointer_cast<HostMarker>(marker)});
@@ -124,9 +161,12 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
         scheduler.ready.push_back(std::move(waiter));
       }
     } else {
+      // A child that is forked meanwhile must not find the task half destroyed.
+      Task taken = std::exchange(task, {});
       lock.unlock();
-      run(task);
+      const std::exception_ptr failure = run(taken);
       lock.lock();
+      if (failure) error_ = failure;
     }
     tasks_.pop_front();
     if (tasks_.empty()) {
@@ -146,18 +186,22 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
   };
 
   /// Also lets go of what the task owns, which must not happen under the lock.
-  void run(Task& task) noexcept {
+  std::exception_ptr run(Task& task) const noexcept {
+    std::exception_ptr failure;
+    running = this;
     try {
       fesetmode(&task.arithmetic);
       if (!error_) task.work();
     } catch (...) {
-      error_ = std::current_exception();
+      failure = std::current_exception();
     }
-    task.work = nullptr;
+    task = {};
+    running = nullptr;
+    return failure;
   }
 
   std::shared_ptr<HostMarker> mark(bool clears_error) {
-    auto marker = std::make_shared<HostMarker>(device);
+    auto marker = std::make_shared<HostMarker>(*this);
     push({.reaches = marker, .clears_error = clears_error});
     return marker;
   }
@@ -171,14 +215,14 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
     const std::scoped_lock lock(scheduler.mutex);
     if (std::exchange(scheduler.generation, fork_generation()) != fork_generation()) {
       parents.swap(scheduler.ready);
-      scheduler.threads = scheduler.working = scheduler.with_tasks = 0;
+      scheduler.threads = scheduler.working = scheduler.absent = scheduler.with_tasks = 0;
     }
     if (std::exchange(generation_, fork_generation()) != fork_generation() && !tasks_.empty()) {
       lost.swap(tasks_);
       error_ = lost_in_fork();
     }
 
-    scheduler.limit = limit;
+    if (std::exchange(scheduler.limit, limit) < limit) scheduler.ring();
     scheduler.hire();
     tasks_.push_back(std::move(task));
     if (tasks_.size() > 1) return;
@@ -196,7 +240,7 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
 /// Makes sure that there is a thread for one more queue, within the limit.
 void Scheduler::hire() {
   try {
-    for (; threads < std::min(limit, with_tasks + 1); ++threads) {
+    for (; threads < std::min(limit + absent, with_tasks + 1); ++threads) {
       start_background_thread("gems-stream", [this] { serve(); });
     }
   } catch (const std::system_error& error) {

@@ -15,9 +15,9 @@ namespace {
 /// A tensor as equal runs of memory, each of which one call of the driver copies.
 struct Runs {
   std::int64_t length = 1;  ///< In elements.
-  std::int64_t start =
-      0;        ///< From an element whose indices within its run are 0, to the run's lowest.
-  Dims counts;  ///< The shape, with 1 for the dimensions that lie within a run.
+  /// From an element whose indices within its run are 0, to the run's lowest.
+  std::int64_t start = 0;
+  Dims counts;          ///< The shape, with 1 for the dimensions that lie within a run.
   Dims packed_strides;  ///< The strides if the runs lay end to end.
   std::int64_t packed_length = 1;
 

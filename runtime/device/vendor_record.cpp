@@ -51,6 +51,8 @@ std::vector<VendorRecord> outside_records(std::span<const fs::path> folders,
     for (const fs::path& file : record_files(folder, faults)) {
       try {
         VendorRecord record = parse_vendor_toml(read_file(file), file);
+        // A record that only adds to the CPU need not repeat its driver.
+        if (record.name == "cpu" && record.driver.empty()) record.driver = "cpu";
         if (!find_vendor(records, record.name)) records.push_back(std::move(record));
       } catch (const Error& error) {
         faults.push_back(fmt::format("[vendors] {} The record is ignored.", error.what()));
