@@ -48,3 +48,10 @@ add_subdirectory(package)
 if(TARGET gems_mpi)
   add_subdirectory(mpi)
 endif()
+
+add_subdirectory(plugins)
+# It has its own list of built-in drivers.
+gems_unit_test(device gems_ops gems_mock)
+target_sources(device_test PRIVATE
+               "$<FILTER:$<TARGET_OBJECTS:gems_drivers>,EXCLUDE,builtin_drivers[^/]*$>")
+add_dependencies(device_test gems_drivers gems_mock_plugin gems_mock_runtime)

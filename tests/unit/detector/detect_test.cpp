@@ -46,6 +46,27 @@ TEST_F(Detect, EachStepOutranksTheNextAndSparesIt) {
   EXPECT_TRUE(exists(tools.path() / "hy-smi.ran"));
 }
 
+TEST_F(Detect, AsksThePlugInsOfCandidatesByPriorityUntilOneIsSure) {
+  for (VendorRecord& record : records) {
+    if (record.device_name != "cuda") record.plugin = "plugin.so";
+  }
+  std::vector<std::string> asked;
+  std::string present = "cambricon";
+  system.ask_plugin = [&](const VendorRecord& vendor) {
+    asked.push_back(vendor.name);
+    return Finding{vendor.name == present, "so it says"};
+  };
+  const Detection detection = detect();
+  EXPECT_EQ(verdict(detection), "cambricon by library");
+  EXPECT_EQ(result(detection, library, "ascend"), "so it says");
+  EXPECT_THAT(asked, ElementsAre("ascend", "mthreads", "cambricon"));
+
+  for (const char* no_candidate : {"opencl", "spacemit"}) {
+    present = no_candidate;
+    EXPECT_EQ(verdict(), "cpu by default");
+  }
+}
+
 TEST_F(Detect, AnyVendorCanBeNamed) {
   for (const VendorRecord& record : records) {
     system.requested_vendor = record.name;

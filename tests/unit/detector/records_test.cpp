@@ -103,6 +103,15 @@ TEST(Record, HasPathsRelativeToItself) {
   EXPECT_THAT(record.probe.command, ElementsAre("/opt/acme/bin/toy smi", "a/b"));
 }
 
+TEST(Record, NamesTheArchsThatLackAType) {
+  const VendorRecord record = parse_vendor_toml(
+      minimal("acme", "archs_without_fp64 = ' A1* '\narchs_without_int64 = ['a2', 'B?']"),
+      "v.toml");
+  EXPECT_THAT(record.archs_without_fp64, ElementsAre("a1*"));
+  EXPECT_THAT(record.archs_without_bf16, IsEmpty());
+  EXPECT_THAT(record.archs_without_int64, ElementsAre("a2", "b?"));
+}
+
 TEST(Record, IsRefusedWithTheFileAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "lacks 'vendor', which every record needs."},
