@@ -12,8 +12,10 @@
 namespace gems::conformance {
 namespace {
 
-/// As an element it is NaN or huge, so reading a guard shows too, and so does a missing store.
-constexpr int kGuardByte = 0x7f;
+// As reals both are NaN or huge, so reading a guard shows too, and so does a missing store. They
+// differ, so that a loop that runs on from an input's guard into the result's changes that.
+constexpr int kInputGuard = 0x7f;
+constexpr int kOutputGuard = 0xfe;
 
 Tensor laid_out(const TensorSpec& spec) {
   const Dims& shape = spec.shape;
@@ -81,7 +83,7 @@ Specimen::Specimen(const Tensor& model, Tensor memory, std::int64_t start)
       tensor_(Tensor::wrap(element_address(memory_, start), model.dtype(), model.shape(),
                            model.strides(), memory_.owner(), memory_.device())) {}
 
-Specimen::Specimen(const TensorSpec& spec, std::int64_t overrun)
+Specimen::Specimen(const TensorSpec& spec, Role role, std::int64_t overrun)
     : memory_(laid_out(spec)), tensor_(memory_) {
   constexpr std::int64_t kLargestTile = 4096;
   constexpr std::int64_t kAlignment = 64;
@@ -90,7 +92,7 @@ Specimen::Specimen(const TensorSpec& spec, std::int64_t overrun)
   const Extent extent(tensor_);
   const std::int64_t bytes = (extent.highest - extent.lowest + 1) * size + 2 * guard;
   const Tensor memory = Tensor::empty({bytes}, DType::u8, Device());
-  std::memset(memory.data(), kGuardByte, bytes);
+  std::memset(memory.data(), role == Role::input ? kInputGuard : kOutputGuard, bytes);
   const std::int64_t shift = spec.layout == Layout::padded ? 1 : 0;
   *this = Specimen(tensor_, memory, guard + (shift - extent.lowest) * size);
 }

@@ -49,9 +49,11 @@ struct TensorSpec {
 /// A tensor inside a larger piece of memory. Copies share that memory.
 class Specimen {
  public:
+  enum class Role { input, output };
+
   /// On the CPU, with the elements not set. The guard zones can take `overrun` stray elements of
   /// any type, so that code which ignores strides or broadcasting harms nothing else.
-  Specimen(const TensorSpec& spec, std::int64_t overrun);
+  Specimen(const TensorSpec& spec, Role role, std::int64_t overrun);
 
   /// Sets the elements on the CPU. They depend on nothing but the arguments and the shape.
   void fill(Fill fill, std::uint64_t seed) const;

@@ -10,6 +10,8 @@
 namespace gems::conformance {
 namespace {
 
+using Role = Specimen::Role;
+
 struct ToArgument {
   Argument operator()(std::monostate) const { return {}; }
   Argument operator()(const TensorSpec& /*spec*/) const { return {}; }
@@ -39,8 +41,9 @@ Trial::Trial(const Operator& op, const Sample& sample) : op_(op), sample_(sample
   for (std::size_t i = 0; i < sample.arguments.size(); ++i) {
     const std::string& name = op.schema.parameters()[i].name;
     if (const auto* spec = std::get_if<TensorSpec>(&sample.arguments[i])) {
-      if (sample.in_place == i) out_ = specimens_.size();
-      specimens_.emplace_back(*spec, overrun).fill(spec->fill, i);
+      const Role role = sample.in_place == i ? Role::output : Role::input;
+      if (role == Role::output) out_ = specimens_.size();
+      specimens_.emplace_back(*spec, role, overrun).fill(spec->fill, i);
       names_.push_back(name);
       named_.emplace_back(name, specimens_.back().tensor());
     } else if (const Argument given = std::visit(ToArgument(), sample.arguments[i]);
@@ -60,7 +63,7 @@ Trial::Trial(const Operator& op, const Sample& sample) : op_(op), sample_(sample
   }
   if (!sample.in_place) {
     out_ = specimens_.size();
-    specimens_.emplace_back(out, std::max(overrun, out.numel()));
+    specimens_.emplace_back(out, Role::output, std::max(overrun, out.numel()));
   }
   call_.out = &specimens_[out_].tensor();
   prepare(op, call_);
