@@ -2,26 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
-#include "runtime/core/elements.h"
 #include "runtime/registry/checks.h"
+#include "runtime/registry/conformance/tolerance.h"
 #include "runtime/registry/registry.h"
 
 namespace gems::test {
 namespace {
-
-bool agree(Scalar got, Scalar right, DType type, double scale) {
-  if (!is_floating(type)) return got.to_int() == right.to_int();
-  const double x = got.to_double();
-  const double y = right.to_double();
-  if (!std::isfinite(x) || !std::isfinite(y)) return x == y || (std::isnan(x) && std::isnan(y));
-  const double working = 8 * (type == f64 ? 0x1p-52 : 0x1p-23) * std::max(std::abs(y), scale);
-  const double rounding = type == f16    ? std::max(0x1p-10 * std::abs(y), 0x1p-24)
-                          : type == bf16 ? 0x1p-7 * std::abs(y)
-                                         : 0;
-  return std::abs(x - y) <= working + rounding;
-}
 
 std::string describe(const Call& call) {
   std::string text = fmt::format("{} on {}:", call.op, Device().arch());
@@ -49,12 +35,8 @@ testing::AssertionResult matches_reference(std::string_view op,
   call(op, arguments);
   bound.out = &out;
 
-  std::string fault;
-  for_each_index(result.shape, [&](const Dims& index) {
-    if (!fault.empty() || agree(out.at(index), right.at(index), result.dtype, scale)) return;
-    fault = fmt::format("element {} is {}, not {}", to_string(index), out.at(index).to_double(),
-                        right.at(index).to_double());
-  });
+  std::string fault =
+      conformance::difference(out, right, result.dtype, {.units = 8, .scale = scale});
   if (fault.empty() && !guarded.guards_are_whole()) fault = "it writes outside the result";
   if (fault.empty()) return testing::AssertionSuccess();
   return testing::AssertionFailure() << describe(bound) << ": " << fault;
