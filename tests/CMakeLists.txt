@@ -55,3 +55,8 @@ gems_unit_test(device gems_ops gems_mock)
 target_sources(device_test PRIVATE
                "$<FILTER:$<TARGET_OBJECTS:gems_drivers>,EXCLUDE,builtin_drivers[^/]*$>")
 add_dependencies(device_test gems_drivers gems_mock_plugin gems_mock_runtime)
+
+# The command's tests build this plug-in themselves. Here it is for the linter.
+add_library(gems_cli_mock OBJECT EXCLUDE_FROM_ALL cli/mock/driver.c cli/mock/operators.c)
+target_include_directories(gems_cli_mock PRIVATE ${PROJECT_SOURCE_DIR}/runtime/include)
+target_compile_options(gems_cli_mock PRIVATE -Wno-unused-parameter)

@@ -1,6 +1,7 @@
 """Runs the real command as a user would: in a folder and an environment of the test's own."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -77,6 +78,23 @@ class Gems:
         assert err.startswith("gems: error: ")
         return err
 
+    def failed(self, *words, **env):
+        """The report and the one message of a command that runs to its end and finds a failure."""
+        out, err = self.finish(self.start(*words, **env), 1)
+        [message] = err.splitlines()
+        assert message.startswith("gems: error: ")
+        return json.loads(out) if "--json" in words else out, message
+
+    def vendor(self, name, device_name="apu", **keys):
+        """Puts a record on GEMS_VENDOR_PATH, and gives its folder."""
+        folder = self.folder / "vendors" / name
+        folder.mkdir(parents=True)
+        keys |= {"vendor": name, "device_name": device_name}
+        lines = (f"{key} = {json.dumps(value, default=str)}\n" for key, value in keys.items())
+        (folder / "vendor.toml").write_text("".join(lines))
+        self.env["GEMS_VENDOR_PATH"] = folder.parent
+        return folder
+
     def result(self, *words, **env):
         """What `gems run` saves."""
         self.text("run", "-o", "result.npy", *words, **env)
@@ -95,6 +113,31 @@ class Gems:
 def gems(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Gems(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def mock_library(tmp_path_factory):
+    library = tmp_path_factory.mktemp("mock") / "libmock.so"
+    sources = ROOT.glob("tests/cli/mock/*.c")
+    flags = ["-std=c99", "-O1", "-shared", "-fPIC", "-I", ROOT / "runtime/include"]
+    compiler = os.environ.get("CC", "cc")
+    subprocess.run([compiler, *flags, *sources, "-lm", "-o", library], check=True)
+    return library
+
+
+@pytest.fixture
+def mock(gems, mock_library):
+    """Chooses the vendor "mock", which lacks FP64. mock/mock.h describes the variable MOCK."""
+    gems.env["GEMS_VENDOR"] = "mock"
+    return gems.vendor("mock", "npu", plugin=mock_library, fp64=False)
+
+
+@pytest.fixture
+def undecided(gems):
+    """Leaves the vendor to detection."""
+    if gems.json("detect", GEMS_VENDOR=None, GEMS_VENDOR_PATH=None)["source"] != "default":
+        pytest.skip("this machine has an accelerator of its own")
+    gems.env["GEMS_VENDOR"] = None
 
 
 @pytest.fixture

@@ -97,6 +97,18 @@ def test_outside_vendor(gems):
     assert (first["vendor"], first["dispatch_key"], first["int64"]) == ("acme", "APU", False)
 
 
+def test_vendors_shows_a_plug_ins_driver_and_does_not_start_it(gems, mock):
+    assert gems.json("vendors", MOCK="announce")[0]["driver"] == "plugin"
+    assert gems.text("vendors").splitlines()[1].endswith("  its plug-in")
+
+
+def test_a_bad_plug_in_leaves_no_driver(gems):
+    gems.vendor("acme", driver="cpu", plugin="absent.so")
+    vendors, warning = gems.warned("vendors")
+    assert (vendors[0]["vendor"], vendors[0]["driver"]) == ("acme", None)
+    assert "absent.so' cannot be loaded" in warning
+
+
 def test_ops(gems):
     ops = {op["name"]: op for op in gems.json("ops")}
     assert ops["silu"] == {

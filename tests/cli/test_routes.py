@@ -51,6 +51,12 @@ def test_explain_needs_no_device(gems, x, vendor, line, route):
     assert report == gems.json("explain", *line.split(), GEMS_VENDOR=vendor)
 
 
+@pytest.mark.parametrize(("arch", "route"), [("sm_75", "emulated"), ("sm_80", "generic")])
+def test_an_arch_can_lack_bf16(gems, arch, route):
+    report = gems.json("explain", "softmax", "bf16[4,8]", "--vendor", "nvidia", "--arch", arch)
+    assert (report["route"], report["implementation"]) == (route, f"softmax.{route}")
+
+
 def test_explain_another_arch(gems):
     words = ["explain", "silu", "f32[4]", "--arch"]
     assert gems.json(*words, "x86-64", GEMS_CPU_ARCH="x86-64")["runnable"]
@@ -68,6 +74,12 @@ def test_explain_another_arch(gems):
         ("argmax x.npy", {"GEMS_DISABLE_TYPES": "int64"}, "reference"),
         ("silu x.npy", {"GEMS_JIT": "off"}, "reference"),
         ("silu x.npy", {"GEMS_COMPILER": "absent"}, "reference"),
+        ("silu x.npy", {"GEMS_ONLY_OPS": "gelu, SILU"}, "generic"),
+        ("silu x.npy", {"GEMS_ONLY_OPS": "gelu"}, "reference"),
+        ("silu x.npy", {"GEMS_EXCLUDE_OPS": "gelu"}, "generic"),
+        ("silu x.npy", {"GEMS_EXCLUDE_OPS": "gelu,silu"}, "reference"),
+        ("silu x.npy", {"GEMS_ONLY_OPS": "silu", "GEMS_EXCLUDE_OPS": "silu"}, "reference"),
+        ("copy x.npy", {"GEMS_EXCLUDE_OPS": "copy.cpu"}, "generic"),
     ],
 )
 def test_run_takes_the_explained_route(gems, x, line, env, route):
@@ -84,6 +96,27 @@ def test_fallback_warns_by_default(gems, sample):
     report, warning = gems.warned("run", "softmax", "d.npy", GEMS_DISABLE_TYPES="fp64")
     assert (report["route"], report["kernels_compiled"]) == ("reference", 0)
     assert "[softmax] cpu:0 has no float64, so the call takes the slower route" in warning
+
+
+def test_an_operator_that_is_left_out_says_so(gems, x):
+    _, warning = gems.warned("run", "silu", "x.npy", GEMS_EXCLUDE_OPS="silu")
+    assert "The operator filter leaves silu out" in warning
+
+
+@pytest.mark.parametrize(
+    ("variable", "typo", "name"),
+    [
+        ("GEMS_ONLY_OPS", "sofmax", "softmax"),
+        ("GEMS_EXCLUDE_OPS", "sofmax", "softmax"),
+        ("GEMS_EXCLUDE_OPS", "copy.cup", "copy.cpu"),
+    ],
+)
+def test_a_typo_in_an_operator_list_warns(gems, x, variable, typo, name):
+    env = {variable: f"copy,{typo}" if variable == "GEMS_ONLY_OPS" else typo}
+    report, warning = gems.warned("run", "copy", "x.npy", **env)
+    assert report["route"] == "vendor"
+    assert f"{variable} names '{typo}'" in warning
+    assert f"Did you mean '{name}'?" in warning
 
 
 def test_fallback_can_be_forbidden(gems, sample):

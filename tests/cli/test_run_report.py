@@ -1,7 +1,9 @@
 """What `gems run` prints."""
 
 import ast
+import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,3 +91,45 @@ def test_json_values_are_exact(gems, array, values):
     assert output["path"] is None
     assert output["shape"] == list(np.shape(array))
     assert repr(output["values"]) == repr(values)  # Since True == 1 == 1.0.
+
+
+def test_trace(gems, x):
+    assert gems.text("run", "sum", "x.npy", 0, "--trace", "t.json").endswith("trace    t.json\n")
+    [event] = json.loads(Path("t.json").read_text())["traceEvents"]
+    assert (event["name"], event["ph"]) == ("sum", "X")
+    assert event["dur"] > 0
+    assert event["args"] == {
+        "inputs": ["f32[4,8]"],
+        "output": "f32[8]",
+        "device": "cpu:0",
+        "route": "generic",
+        "implementation": "sum.generic",
+    }
+
+
+def test_a_bad_trace_file_is_refused_before_any_work(gems, x):
+    words = ["run", "silu", "x.npy", "-o", "y.npy", "--trace", "absent/t.json"]
+    assert "Cannot write 'absent/t.json'" in gems.error(1, *words)
+    assert [path.name for path in gems.folder.iterdir()] == ["x.npy"]
+
+
+@pytest.mark.parametrize(("dtype", "route"), [(np.float32, "generic"), (np.float64, "host")])
+def test_device_with_its_own_memory_and_queue(gems, mock, x, dtype, route):
+    np.save("a.npy", np.asfortranarray(x, dtype))
+    report = gems.json("run", "mul", "a.npy", 2, "--device", "npu:1", GEMS_FALLBACK="allow")
+    assert (report["device"], report["route"]) == ("npu:1", route)
+    assert report["outputs"][0]["values"] == (2 * x).tolist()
+    assert gems.result("mul", "a.npy", 2, GEMS_FALLBACK="allow").tolist() == (2 * x).tolist()
+
+
+def test_time_includes_the_queued_work(gems, mock, x):
+    """The mock's kernel sleeps for this long, and starts only when someone waits for it."""
+    report = gems.json("run", "silu", "x.npy", MOCK="slow")
+    assert report["seconds"] - report["compile_seconds"] >= 0.2
+
+
+def test_failure_of_queued_work_leaves_no_file(gems, mock, x):
+    words = ["run", "silu", "x.npy", "-o", "y.npy", "--trace", "t.json"]
+    assert "the kernel trapped" in gems.error(1, *words, MOCK="trap")
+    assert not Path("y.npy").exists()
+    assert not Path("t.json").exists()
