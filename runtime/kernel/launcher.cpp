@@ -105,13 +105,16 @@ void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
          tensor->device().id(), device_.id());
   }
   const auto loaded = kernel_for(kernel, binding, target_);
-  loaded->launch(grid, binding.values.data());
-  if (record_) {
-    record_->is_repeatable = record_->launches++ == 0;
-    record_->kernel = loaded;
-    record_->grid = grid;
-    record_->values = binding.values;
+  if (!record_) {
+    // An override may bring tensors of its own, and be gone before the stream is done with them.
+    launch_on_current_stream(loaded, grid, binding.values, binding.tensors);
+    return;
   }
+  loaded->launch(grid, binding.values.data());
+  record_->is_repeatable = record_->launches++ == 0;
+  record_->kernel = loaded;
+  record_->grid = grid;
+  record_->values = binding.values;
 }
 
 void Launcher::launch(std::string_view ttir, const Grid& grid,
@@ -124,11 +127,13 @@ void Launcher::launch(std::string_view ttir, const Grid& grid,
   binding.add_constant(XXH3_128bits(ttir.data(), ttir.size()));
   complete_key(binding, {}, target_);
   const auto loaded = kernel_for(binding, target_, [&] { return ttir; });
-  loaded->launch(grid, loaded->slots_for(arguments).data());
-  if (record_) {
-    ++record_->launches;
-    record_->is_repeatable = false;  // Its promises must be checked each time.
+  if (!record_) {
+    launch_on_current_stream(loaded, grid, arguments);
+    return;
   }
+  loaded->launch(grid, loaded->slots_for(arguments).data());
+  ++record_->launches;
+  record_->is_repeatable = false;  // Its promises must be checked each time.
 }
 
 void detail::launch(const Definition& kernel, const Grid& grid, Binding& binding) {

@@ -145,4 +145,13 @@ void launch_on_current_stream(const std::shared_ptr<const LoadedKernel>& kernel,
   }
 }
 
+void launch_on_current_stream(const std::shared_ptr<const LoadedKernel>& kernel, const Grid& grid,
+                              const std::vector<Argument>& arguments) {
+  SmallVector<const Tensor*, 8> tensors;
+  for (const Argument& argument : arguments) {
+    if (argument.tensor()) tensors.push_back(argument.tensor());
+  }
+  launch_on_current_stream(kernel, grid, kernel->slots_for(arguments), tensors);
+}
+
 }  // namespace gems

@@ -44,9 +44,11 @@ class LoadedKernel : public KernelTraits {
   void* handle_ = nullptr;
 };
 
-/// For a launch outside any operator, which must itself take its turn and keep its tensors alive.
+/// For a launch that must itself take its turn and keep its tensors alive.
 void launch_on_current_stream(const std::shared_ptr<const LoadedKernel>& kernel, const Grid& grid,
                               const LoadedKernel::Slots& slots,
                               std::span<const Tensor* const> tensors);
+void launch_on_current_stream(const std::shared_ptr<const LoadedKernel>& kernel, const Grid& grid,
+                              const std::vector<Argument>& arguments);
 
 }  // namespace gems

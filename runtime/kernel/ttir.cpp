@@ -9,11 +9,7 @@ CompiledKernel::CompiledKernel(std::string_view ttir, Device device)
 const std::string& CompiledKernel::name() const { return kernel_->name; }
 
 void CompiledKernel::launch(const Grid& grid, const std::vector<Argument>& arguments) const {
-  SmallVector<const Tensor*, 8> tensors;
-  for (const Argument& argument : arguments) {
-    if (argument.tensor()) tensors.push_back(argument.tensor());
-  }
-  launch_on_current_stream(kernel_, grid, kernel_->slots_for(arguments), tensors);
+  launch_on_current_stream(kernel_, grid, arguments);
 }
 
 std::string compile(std::string_view ttir, std::string_view target) {

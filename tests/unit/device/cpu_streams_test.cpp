@@ -292,10 +292,9 @@ TEST_F(CpuStreams, SurviveAForkWhileTheirWorkIsBeingFreed) {
   gate.open();
   freeing.wait();
   EXPECT_TRUE(succeeds_in_child([&] {
-    const std::shared_ptr owner = x.owner();
-    const auto owners = owner.use_count();
+    const auto owners = x.owner().use_count();
     EXPECT_THAT(error_of([&] { a.synchronize(); }), HasSubstr("The process forked"));
-    return !HasFailure() && owner.use_count() == owners;
+    return !HasFailure() && x.owner().use_count() == owners;
   }));
   forked.count_down();
   a.synchronize();

@@ -13,6 +13,10 @@ std::string summary(Device device) {
   return testing::PrintToString(std::array{in_use, peak, cached, allocations, hits, retries});
 }
 
+void twice(const tl::Ptr& x, const tl::Ptr& out) {
+  tl::store(out + tl::arange(4), tl::load(x + tl::arange(4)) * 2);
+}
+
 class LazyStreams : public World {
  protected:
   /// A new tensor for `stream`, which is to be filled in its turn.
@@ -191,6 +195,26 @@ TEST_F(Reuse, WaitsUntilAnotherStreamIsDone) {
     b.synchronize();
     EXPECT_THAT(values_of(result), Each(1));
     EXPECT_EQ(queue_four(a, 3).data(), address);
+  }
+}
+
+TEST_F(Reuse, OfAnImplementationsOwnTensorWaitsToo) {
+  for (const bool as_text : {false, true}) {
+    const Tensor x = four(1, device);
+    {
+      const auto kernel = [table = four(2, device), as_text](const Call& call,
+                                                             const tl::Launcher& launcher) {
+        if (as_text) launcher.launch(add_ttir(), {1}, {table, table, *call.out, 4});
+        if (!as_text) launcher.launch(tl::Kernel("twice", twice), {1}, table, *call.out);
+      };
+      const Registration registration =
+          register_implementation("gelu", {.name = "table", .vendors = {"lazy"}, .kernel = kernel});
+      const StreamScope scope(b);
+      gelu_out(x, x);
+    }
+    four(3, device);
+    b.synchronize();
+    EXPECT_EQ(peek(x), 4);
   }
 }
 
