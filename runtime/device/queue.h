@@ -31,7 +31,7 @@ class Queue {
   virtual ~Queue() = default;
 
   /// Whether this thread is in any `StreamScope`.
-  static bool is_any_scoped() { return innermost_ != nullptr; }
+  static bool is_any_scoped() { return innermost != nullptr; }
   /// That of this thread's innermost scope for the device; else null.
   static const std::shared_ptr<Queue>* scoped(const DeviceState& device);
   /// The scoped one if it `defers`; else null.
@@ -53,7 +53,7 @@ class Queue {
 
  private:
   friend StreamScope;
-  static constinit inline thread_local const StreamScope* innermost_ = nullptr;
+  static constinit inline thread_local const StreamScope* innermost = nullptr;
 };
 
 std::shared_ptr<Queue> make_immediate_queue(const DeviceState& device);

@@ -26,7 +26,7 @@ void set_stream_source(StreamSource source) {
 }
 
 const std::shared_ptr<Queue>* Queue::scoped(const DeviceState& device) {
-  for (const StreamScope* scope = innermost_; scope; scope = scope->outer_) {
+  for (const StreamScope* scope = innermost; scope; scope = scope->outer_) {
     if (&scope->queue_->device == &device) return &scope->queue_;
   }
   return nullptr;
@@ -114,8 +114,8 @@ bool operator==(const Stream& a, const Stream& b) {
 }
 
 StreamScope::StreamScope(const Stream& stream)
-    : queue_(stream.queue_), outer_(std::exchange(Queue::innermost_, this)) {}
+    : queue_(stream.queue_), outer_(std::exchange(Queue::innermost, this)) {}
 
-StreamScope::~StreamScope() { Queue::innermost_ = outer_; }
+StreamScope::~StreamScope() { Queue::innermost = outer_; }
 
 }  // namespace gems
