@@ -39,7 +39,7 @@ class CallInC : public gems_call {
     type = static_cast<gems_dtype>(call.type);
     matmul_precision = static_cast<gems_precision>(settings().matmul_precision);
     deterministic = settings().deterministic;
-    arch = "";
+    vendor = arch = "";
     if (call.router) place_on(call.router->target);
     next = [](const gems_call* self) { return of(self).attempt([&] { of(self).call_.next(); }); };
     launch = [](const gems_call* self, const char* ttir, const std::int64_t* grid,
@@ -103,6 +103,7 @@ class CallInC : public gems_call {
   }
 
   void place_on(const Target& target) {
+    vendor = target.vendor->name.c_str();
     arch = terminated(target.arch);
     device = target.index;
     if (!target.device) return;
@@ -201,13 +202,17 @@ OperatorDefinition definition_from(const gems_operator* table) {
   const std::shared_ptr<void> user(given.user, Releaser());
   OperatorDefinition definition{.schema = given.schema,
                                 .generic = launching(given.generic, user, "Its kernel"),
-                                .reference = plain(given.reference, user, "Its reference")};
+                                .reference = plain(given.reference, user, "Its reference"),
+                                .in_place = static_cast<InPlace>(given.in_place)};
   if (!given.prepare) return definition;
   definition.prepare = [given](const Call& call) {
     const CallInC seen(call);
-    gems_result result{.dtype = GEMS_F32};
+    gems_result result{.size = sizeof result, .dtype = GEMS_F32};
     seen.check(given.prepare(given.user, &seen, &result), "Its check");
-    return Result{dims_from(result.shape, result.rank), dtype_from(result.dtype)};
+    return Result{
+        .shape = dims_from(result.shape, result.rank),
+        .dtype = dtype_from(result.dtype),
+        .filler = result.has_filler ? std::optional<Scalar>(result.filler) : std::nullopt};
   };
   return definition;
 }

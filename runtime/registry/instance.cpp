@@ -119,6 +119,10 @@ Operator parsed(OperatorDefinition definition) {
   if (!op.prepare)
     fail(ErrorCode::usage, "[{}] An operator needs a function to prepare a call.",
          op.schema.name());
+  if (op.in_place < InPlace::no || op.in_place > InPlace::on_any) {
+    fail(ErrorCode::usage, "[{}] in_place is {}, which has no meaning.", op.schema.name(),
+         static_cast<int>(op.in_place));
+  }
   return op;
 }
 

@@ -135,7 +135,8 @@ static gems_status prepare_scale(void* user, const gems_call* call, gems_result*
   (void)user;
   const gems_view* input = &call->arguments[0].tensor;
   if (!is_floats(input)) return gems_fail(GEMS_INVALID_ARGUMENT, "it takes f32 vectors");
-  *result = (gems_result){GEMS_F32, 1, {input->shape[0]}};
+  result->rank = 1;
+  result->shape[0] = input->shape[0];
   return GEMS_OK;
 }
 
@@ -188,6 +189,43 @@ static void defines_an_operator(void) {
         "[scale] Its check failed: it takes f32 vectors.");
 }
 
+static gems_status prepare_product(void* user, const gems_call* call, gems_result* result) {
+  (void)user;
+  result->rank = 1;
+  result->shape[0] = 1;
+  result->has_filler = call->arguments[0].tensor.shape[0] == 0;
+  result->filler = 1;
+  return GEMS_OK;
+}
+
+/// Gives 7 if it works in place on the CPU, and else 8.
+static gems_status tell_place(void* user, const gems_call* call) {
+  (void)user;
+  CHECK_TEXT(call->vendor, "cpu");
+  *(float*)call->out->data = call->out->data == call->arguments[0].tensor.data ? 7 : 8;
+  return GEMS_OK;
+}
+
+static void an_operator_can_fill_and_work_in_place(void) {
+  gems_operator table = {.size = sizeof table,
+                         .schema = "product(Tensor input) -> Tensor",
+                         .prepare = prepare_product,
+                         .in_place = 3};
+  FAILS(gems_define_operator(&table), GEMS_USAGE, "[product] in_place is 3, which has no meaning.");
+  table.in_place = GEMS_IN_PLACE_ON_FIRST;
+  OK(gems_define_operator(&table));
+  const gems_implementation teller = {
+      .size = sizeof teller, .op = "product", .name = "teller", .vendors = cpu, .run = tell_place};
+  OK(gems_register(&teller, NULL));
+
+  const DLTensor one = floats((float[]){5}, 1, (int64_t[]){1});
+  const DLTensor none = floats(one.data, 1, (int64_t[]){0});
+  OK(gems_invoke_into("product", (gems_argument[]){tensor(&none)}, 1, &one, 1));
+  CHECK_FLOATS(&one, 1);
+  OK(gems_invoke_into("product", (gems_argument[]){tensor(&one)}, 1, &one, 1));
+  CHECK_FLOATS(&one, 7);
+}
+
 static void filters_operators(void) {
   const DLTensor out = floats((float[3]){0}, 1, &three);
   OK(gems_configure(&(gems_setting){GEMS_OPTION_FALLBACK, GEMS_FALLBACK_ALLOW}, 1));
@@ -214,5 +252,6 @@ void run_tests(void) {
   reports_the_failure_of_a_callback();
   refuses_bad_tables();
   defines_an_operator();
+  an_operator_can_fill_and_work_in_place();
   filters_operators();
 }

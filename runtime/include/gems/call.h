@@ -81,8 +81,8 @@ GEMS_API OperatorInfo find_operator(std::string_view op);
 
 /// A vendor and one of its archs. What is empty is that of the default device.
 struct Where {
-  std::string vendor;
-  std::string arch;
+  std::string vendor = {};
+  std::string arch = {};
 };
 
 struct Rejection {

@@ -26,9 +26,9 @@ GEMS_API std::vector<Platform> platforms();
 
 struct DeviceFilter {
   /// Regular expressions, searched in the name. A device must match one, unless there is none.
-  std::vector<std::string> include;
+  std::vector<std::string> include = {};
   /// It must match none of these.
-  std::vector<std::string> exclude;
+  std::vector<std::string> exclude = {};
   /// Keeps the first of each name.
   bool unique_only = false;
   /// Drops devices whose largest work-group is 1.

@@ -25,19 +25,19 @@ enum class MatmulPrecision {
 /// What a program can change while it runs.
 struct Options {
   /// Threads for one launch, the caller included. 0: what the affinity mask and the cgroup allow.
-  std::optional<int> threads;
+  std::optional<int> threads = {};
   /// Threads that run independent streams. 0: half the CPUs, from 1 to 8.
-  std::optional<int> inter_op_threads;
-  std::optional<Fallback> fallback;
+  std::optional<int> inter_op_threads = {};
+  std::optional<Fallback> fallback = {};
   /// Two views of one setting: TF32 is allowed unless the precision is `highest`.
-  std::optional<bool> allow_tf32;
-  std::optional<MatmulPrecision> matmul_precision;
+  std::optional<bool> allow_tf32 = {};
+  std::optional<MatmulPrecision> matmul_precision = {};
   /// Results are bit-equal across runs and thread counts: nothing is chosen by timing, an
   /// implementation that says it is nondeterministic declines, and a kernel that adds reals
   /// atomically is refused.
-  std::optional<bool> deterministic;
+  std::optional<bool> deterministic = {};
   /// Whether an implementation may time several ways to serve a call, unless `deterministic`.
-  std::optional<bool> autotune;
+  std::optional<bool> autotune = {};
 
   bool operator==(const Options&) const = default;
 };
@@ -51,13 +51,7 @@ GEMS_API void configure(const Options& options);
 
 /// For `configure`: speed before the last digits.
 constexpr Options training_options() {
-  return {.threads = {},
-          .inter_op_threads = {},
-          .fallback = {},
-          .allow_tf32 = true,
-          .matmul_precision = MatmulPrecision::high,
-          .deterministic = {},
-          .autotune = true};
+  return {.allow_tf32 = true, .matmul_precision = MatmulPrecision::high, .autotune = true};
 }
 
 enum class RunPolicy { seq, mpi };

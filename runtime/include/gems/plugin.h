@@ -241,6 +241,7 @@ typedef struct gems_call {
   bool deterministic;
 
   // `prepare` and `reference` get none of the rest.
+  const char* vendor;
   const char* arch;
   int32_t device;
   void* driver;  ///< The driver's `self`; null if the device is not here.
@@ -279,11 +280,21 @@ typedef struct gems_implementation {
 
 #define GEMS_MAX_RANK 64
 
+/// Gems sets `size`, and the rest as for one f32.
 typedef struct gems_result {
+  size_t size;
   gems_dtype dtype;
   int32_t rank;
   int64_t shape[GEMS_MAX_RANK];
+  /// If it has one, every element has this value, and no implementation runs. Without one, an empty
+  /// input to a result that is not empty is an error.
+  bool has_filler;
+  double filler;
 } gems_result;
+
+/// The inputs on which `out` may lie, element for element.
+typedef int32_t gems_in_place;
+enum { GEMS_IN_PLACE_NO, GEMS_IN_PLACE_ON_FIRST, GEMS_IN_PLACE_ON_ANY };
 
 /// A new operator, as gems/registry.h describes it.
 typedef struct gems_operator {
@@ -294,6 +305,7 @@ typedef struct gems_operator {
   /// Both are optional.
   gems_status (*generic)(void* user, const gems_call* call);
   gems_status (*reference)(void* user, const gems_call* call);
+  gems_in_place in_place;
 } gems_operator;
 
 // The entry point.

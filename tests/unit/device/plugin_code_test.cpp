@@ -133,7 +133,9 @@ TEST(PlugInCompiler, ThatFailsIsAnErrorAndOneThatIsMissingAFallback) {
 gems_status like_the_input(void* /*user*/, const gems_call* call, gems_result* result) {
   const gems_view& input = call->arguments[0].tensor;
   if (input.rank != 1) return mock::host().fail(GEMS_INVALID_ARGUMENT, "it takes a vector");
-  *result = {.dtype = input.dtype, .rank = 1, .shape = {input.shape[0]}};
+  result->dtype = input.dtype;
+  result->rank = 1;
+  result->shape[0] = input.shape[0];
   return GEMS_OK;
 }
 
