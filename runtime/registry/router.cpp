@@ -68,8 +68,8 @@ class Nesting {
   ~Nesting() { --depth_; }
 
  private:
-  static constinit inline thread_local int thread_depth_ = 0;
-  int& depth_ = thread_depth_;
+  static constinit inline thread_local int thread_depth = 0;
+  int& depth_ = thread_depth;
 };
 
 }  // namespace

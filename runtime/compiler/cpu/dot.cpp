@@ -36,22 +36,19 @@ struct Product {
   Buffer c;
   Buffer result;
 
+  /// The micro-kernel pauses before each part of the depth, to ask for a little memory. A burst of
+  /// requests would stall it.
+  std::int64_t parts() const { return std::clamp<std::int64_t>(depth / 16, 1, 16); }
+
   /// The micro-kernel: `rows` rows of the result, by one panel of `b`. It sums from zero and adds
   /// `c` last, so it never waits for `c`, and a loop over blocks makes no long chain of roundings.
-  void multiply(Value row, int rows, Value column) const {
+  void multiply(Value row, int rows, Value column, function_ref<void(Value part)> pause) const {
     const auto cell = [&](const Buffer& buffer, Value corner, int index) {
       const std::int64_t lane = std::int64_t{index % block.vectors} * block.width;
       return emit.offset(corner, buffer.element, index / block.vectors * buffer.strides[0] + lane);
     };
     const Value initial = c.address(emit, {row, column});
-    Values sums(rows * block.vectors, emit.widen(emit.zero(a.element), block.width));
-    for (int i = 0; i < rows; ++i) {
-      emit.prefetch(cell(c, initial, i * block.vectors), block.columns() * bytes_of(c.element),
-                    Emitter::Cache::first_level);
-    }
-
-    const Value begin = emit.index(0);
-    sums = emit.loop(begin, emit.index(depth), 1, sums, [&](Value k, Values next) {
+    const auto add_term = [&](Value k, Values next) {
       const Value lefts = a.address(emit, {row, k});
       const Value rights = b.address(emit, {k, column});
       const Values right = llvm::map_to_vector(llvm::seq(block.vectors), [&](int index) {
@@ -66,7 +63,14 @@ struct Product {
         }
       }
       return next;
-    });
+    };
+    const auto add_part = [&](Value part, const Values& sums) {
+      pause(part);
+      const Value first = emit.mul(part, depth / parts());
+      return emit.loop(first, emit.add(first, depth / parts()), 1, sums, add_term);
+    };
+    const Values zeros(rows * block.vectors, emit.widen(emit.zero(a.element), block.width));
+    const Values sums = emit.loop(emit.index(0), emit.index(parts()), 1, zeros, add_part);
 
     const Value final = result.address(emit, {row, column});
     for (auto [index, sum] : llvm::enumerate(sums)) {
@@ -81,12 +85,12 @@ struct Product {
 };
 
 /// The memory that an operand will be loaded from in the loop's next turn. Packing would wait for
-/// it, so each call of the micro-kernel asks for a few of its rows.
+/// it, so each pause of the micro-kernel asks for a few of its rows.
 class NextOperand {
  public:
-  NextOperand(Program& program, tt::DotOp dot, Value operand, std::int64_t calls)
+  NextOperand(Program& program, tt::DotOp dot, Value operand, std::int64_t pauses)
       : program_(program) {
-    constexpr std::int64_t kMostBytesPerCall = 48 * kCacheLine;
+    constexpr std::int64_t kMostBytesPerPause = 24 * kCacheLine;
     Operation* source = operand.getDefiningOp();
     while (isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp, tt::TransOp>(source)) {
       source = source->getOperand(0).getDefiningOp();
@@ -99,18 +103,18 @@ class NextOperand {
     };
     across_ = is_contiguous(1) ? 0 : 1;
     row_bytes_ = shape[1 - across_] * bytes_of(program.emit.lowered(load.getType()));
-    rows_per_call_ = llvm::divideCeilSigned(shape[across_], calls);
-    if (!is_contiguous(1 - across_) || rows_per_call_ * row_bytes_ > kMostBytesPerCall) return;
+    rows_per_pause_ = llvm::divideCeilSigned(shape[across_], pauses);
+    if (!is_contiguous(1 - across_) || rows_per_pause_ * row_bytes_ > kMostBytesPerPause) return;
     OpBuilder builder(dot);
     pointers_ = in_next_turn(builder, load.getPointer());
   }
 
-  void prefetch_share(Value call) const {
+  void prefetch_share(Value pause) const {
     if (!pointers_) return;
     Emitter& emit = program_.emit;
     const std::int64_t rows = tt::shape_of(pointers_)[across_];
-    const Value first = emit.mul(call, rows_per_call_);
-    emit.loop(first, emit.min(emit.add(first, rows_per_call_), emit.index(rows)), 1, {},
+    const Value first = emit.mul(pause, rows_per_pause_);
+    emit.loop(first, emit.min(emit.add(first, rows_per_pause_), emit.index(rows)), 1, {},
               [&](Value row, const Values&) {
                 Values position(2, emit.index(0));
                 position[across_] = row;
@@ -126,7 +130,7 @@ class NextOperand {
   Value pointers_;
   int across_ = 0;
   std::int64_t row_bytes_ = 0;
-  std::int64_t rows_per_call_ = 0;
+  std::int64_t rows_per_pause_ = 0;
 };
 
 }  // namespace
@@ -159,18 +163,20 @@ void emit_dot(Program& program, tt::DotOp op) {
   const Product product{emit, block, depth, a, b, c, result};
   const auto leftover = static_cast<int>(m % block.rows);
   const std::int64_t blocks = m / block.rows;
-  const std::int64_t calls = blocks * (n / block.columns());
-  const NextOperand next_a(program, op, op.getA(), calls);
-  const NextOperand next_b(program, op, op.getB(), calls);
+  const std::int64_t pauses = blocks * (n / block.columns()) * product.parts();
+  const NextOperand next_a(program, op, op.getA(), pauses);
+  const NextOperand next_b(program, op, op.getB(), pauses);
   emit.loop(n / block.columns(), 1, [&](Value panel) {
     const Value column = emit.mul(panel, block.columns());
     emit.loop(blocks, 1, [&](Value index) {
       const Value call = emit.add(emit.mul(panel, blocks), index);
-      next_a.prefetch_share(call);
-      next_b.prefetch_share(call);
-      product.multiply(emit.mul(index, block.rows), block.rows, column);
+      product.multiply(emit.mul(index, block.rows), block.rows, column, [&](Value part) {
+        const Value pause = emit.add(emit.mul(call, product.parts()), part);
+        next_a.prefetch_share(pause);
+        next_b.prefetch_share(pause);
+      });
     });
-    if (leftover > 0) product.multiply(emit.index(m - leftover), leftover, column);
+    if (leftover > 0) product.multiply(emit.index(m - leftover), leftover, column, [](Value) {});
   });
   program.buffers[op] = result;
 }

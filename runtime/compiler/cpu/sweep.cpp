@@ -59,11 +59,31 @@ void emit_nest(Program& program, const Sweep& sweep, const std::map<View, Buffer
   rows.publish();
 }
 
-/// Does `fill` by reading along loop `along`, and transposing in registers.
+/// Does `fill` by reading along loop `along`, and transposing in registers. It goes a strip of rows
+/// at a time, which stays in the first-level cache between the two.
 void fill_crosswise(Program& program, const Sweep& sweep, const Fill& fill, int along) {
-  const Buffer turned = program.allocate(sweep.shape, fill.buffer.element, along);
-  emit_nest(program, {.shape = sweep.shape, .axis = along, .fills = {{fill.source, turned}}}, {});
-  emit_transpose(program, sweep.shape, turned, along, fill.buffer, sweep.axis);
+  Emitter& emit = program.emit;
+  const Type element = fill.buffer.element;
+  const std::int64_t lanes = program.machine.lanes / (bytes_of(element) == 8 ? 2 : 1);
+  SmallVector<std::int64_t> strip(sweep.shape.size(), 1);
+  strip[along] = sweep.shape[along];
+  strip[sweep.axis] = std::min({lanes, sweep.shape[along], sweep.shape[sweep.axis]});
+  const Buffer turned = program.allocate(strip, element, along);
+
+  emit.nest(sweep.shape, strip, [&](const Values& corner) {
+    const auto back = [&](Value position) { return emit.sub(emit.index(0), position); };
+    Buffer at_corner = turned;
+    at_corner.base = turned.address(emit, llvm::map_to_vector(corner, back));
+    const Sweep reading{.shape = sweep.shape, .axis = along, .fills = {{fill.source, at_corner}}};
+    const std::map<View, Buffer> nothing_staged;
+    RowEmitter rows(program, reading, nothing_staged);
+    emit.loop(strip[sweep.axis], 1, [&](Value row) {
+      Values position = corner;
+      position[sweep.axis] = emit.add(corner[sweep.axis], row);
+      rows.emit_row(position);
+    });
+    emit_transpose(emit, strip, turned, along, fill.buffer, sweep.axis, corner);
+  });
 }
 
 }  // namespace

@@ -23,16 +23,15 @@ void transpose_block(Emitter& emit, Values& rows) {
 
 }  // namespace
 
-void emit_transpose(Program& program, ArrayRef<std::int64_t> shape, const Buffer& from,
-                    int from_axis, const Buffer& to, int to_axis) {
-  Emitter& emit = program.emit;
-  const std::int64_t lanes = program.machine.lanes / (bytes_of(to.element) == 8 ? 2 : 1);
-  const auto side = static_cast<int>(std::min({lanes, shape[from_axis], shape[to_axis]}));
-  SmallVector<std::int64_t> steps(shape.size(), 1);
-  steps[from_axis] = steps[to_axis] = side;
-  emit.nest(shape, steps, [&](const Values& corner) {
-    const Value source = from.address(emit, corner);
-    const Value target = to.address(emit, corner);
+void emit_transpose(Emitter& emit, ArrayRef<std::int64_t> strip, const Buffer& from, int from_axis,
+                    const Buffer& to, int to_axis, const Values& corner) {
+  const auto side = static_cast<int>(strip[to_axis]);
+  emit.loop(strip[from_axis], side, [&](Value first) {
+    Values in_strip(strip.size());
+    Values in_tile = corner;
+    in_strip[from_axis] = in_tile[from_axis] = first;
+    const Value source = from.address(emit, in_strip);
+    const Value target = to.address(emit, in_tile);
     Values rows = llvm::map_to_vector(llvm::seq(side), [&](int row) {
       return emit.load(emit.offset(source, from.element, row * from.strides[to_axis]), from.element,
                        side);

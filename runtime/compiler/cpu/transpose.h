@@ -4,9 +4,10 @@
 
 namespace gems::compiler {
 
-/// Copies a tile from a buffer that is contiguous along dimension `from_axis` to one that is
-/// contiguous along `to_axis`, by transposing square blocks in registers.
-void emit_transpose(Program& program, llvm::ArrayRef<std::int64_t> shape, const Buffer& from,
-                    int from_axis, const Buffer& to, int to_axis);
+/// Copies a strip of rows, which are contiguous along dimension `from_axis`, to `corner` in a tile
+/// that is contiguous along `to_axis`, by transposing square blocks in registers. The strip spans
+/// the tile along the first, is a block wide along the second, and has size 1 elsewhere.
+void emit_transpose(Emitter& emit, llvm::ArrayRef<std::int64_t> strip, const Buffer& from,
+                    int from_axis, const Buffer& to, int to_axis, const Values& corner);
 
 }  // namespace gems::compiler
