@@ -30,7 +30,7 @@ class MemoryCache {
     {
       std::unique_lock lock(mutex_);
       if (const auto found = loaded_.find(id); found != loaded_.end()) {
-        ++counters.memory_cache_hits;
+        count_memory_cache_hit();
         return found->second;
       }
       const auto [making, is_new] =

@@ -51,7 +51,7 @@ std::shared_ptr<const LoadedKernel> kernel_for(const detail::Binding& binding, c
   auto& shortcuts = per_thread<Shortcuts>();
   if (const auto shortcut = shortcuts.find(key_of(binding)); shortcut != shortcuts.end()) {
     if (auto loaded = shortcut->second.lock()) {
-      counters.memory_cache_hits.fetch_add(1, std::memory_order_relaxed);
+      count_memory_cache_hit();
       return loaded;
     }
   }

@@ -1,5 +1,6 @@
 #include "runtime/registry/dispatch.h"
 
+#include "runtime/core/stats.h"
 #include "runtime/device/device_state.h"
 #include "runtime/device/queue.h"
 #include "runtime/device/transfer.h"

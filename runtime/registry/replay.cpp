@@ -147,7 +147,7 @@ bool Replay::relaunch() const {
   std::array<std::uint64_t, kMostArguments> values;
   std::ranges::copy(memo.launch.values, values.begin());
   for (const auto [argument, tensor] : memo.addresses) values[argument] = addresses_[tensor];
-  counters.memory_cache_hits.fetch_add(1, std::memory_order_relaxed);
+  count_memory_cache_hit();
   kernel->launch_checked(memo.launch.grid, values.data());
   return true;
 }

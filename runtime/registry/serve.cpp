@@ -71,10 +71,6 @@ FallbackPermit::FallbackPermit() { ++permits; }
 
 FallbackPermit::~FallbackPermit() { --permits; }
 
-void count(Route route) {
-  counters.routes[static_cast<std::size_t>(route)].fetch_add(1, std::memory_order_relaxed);
-}
-
 void run_reference(const Operator& op, const Call& call) { on_host(call, op.reference); }
 
 void run_choice(Router& router, const Choice& choice, const Replay* replay) {

@@ -24,6 +24,4 @@ class FallbackPermit {
   ~FallbackPermit();
 };
 
-void count(Route route);
-
 }  // namespace gems

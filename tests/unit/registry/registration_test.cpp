@@ -206,6 +206,20 @@ TEST(Registration, IsSafeWhileOtherThreadsDispatch) {
   done = true;
 }
 
+TEST(Counters, LoseNoCallOfThreadsThatComeAndGo) {
+  const Tensor x = filled(f32, {2}, 5);
+  const std::uint64_t before = stats().calls(Route::generic);
+  for (int round = 0; round < 3; ++round) {
+    std::vector<std::jthread> callers(4);
+    for (std::jthread& caller : callers) {
+      caller = std::jthread([&] {
+        for (int turn = 0; turn < 1000; ++turn) mul(x, 2);
+      });
+    }
+  }
+  EXPECT_EQ(stats().calls(Route::generic), before + 12'000);
+}
+
 TEST(NewOperator, TakesEveryRouteThatItHas) {
   define_operator({.schema = "scale(Tensor input, float factor=2.0) -> Tensor",
                    .prepare = like_input,
