@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
+#include <utility>
 
 #include "runtime/core/environment.h"
 #include "runtime/core/error.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/lifetime.h"
+#include "runtime/core/pinned_settings.h"
 #include "runtime/core/placement.h"
 #include "runtime/core/text.h"
 
@@ -94,6 +96,10 @@ Settings read_environment() {
 
 constinit std::atomic<const Settings*> current = nullptr;
 
+constinit thread_local const Settings* pinned = nullptr;
+/// Saves a look at `pinned` while no thread has any.
+constinit std::atomic<int> pin_count = 0;
+
 // Readers hold no lock, so old settings are kept. Equal ones are shared, to bound their number.
 struct History {
   ForkSafeMutex mutex;
@@ -112,7 +118,7 @@ bool publish(Settings next, const Settings* previous) {
 
 [[gnu::noinline]] const Settings& load() {
   publish(read_environment(), nullptr);
-  return settings();
+  return latest_settings();
 }
 
 void check_range(std::string_view option, int value, int most) {
@@ -151,7 +157,22 @@ Settings changed_by(const Options& options, Settings s) {
 
 }  // namespace
 
+PinnedSettings::PinnedSettings(const Settings& settings)
+    : outer_(std::exchange(pinned, &settings)) {
+  ++pin_count;
+}
+
+PinnedSettings::~PinnedSettings() {
+  --pin_count;
+  pinned = outer_;
+}
+
 const Settings& settings() {
+  return pin_count.load(std::memory_order_relaxed) > 0 && pinned != nullptr ? *pinned
+                                                                            : latest_settings();
+}
+
+const Settings& latest_settings() {
   const Settings* loaded = current.load(std::memory_order_acquire);
   return loaded ? *loaded : load();
 }
@@ -172,7 +193,7 @@ Options options() {
 void configure(const Options& options) {
   const Settings* previous = nullptr;
   do {
-    previous = &settings();
+    previous = &latest_settings();
   } while (!publish(changed_by(options, *previous), previous));
 }
 

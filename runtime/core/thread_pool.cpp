@@ -18,7 +18,7 @@
 #include "runtime/core/fork.h"
 #include "runtime/core/hook.h"
 #include "runtime/core/lifetime.h"
-#include "runtime/core/settings.h"
+#include "runtime/core/pinned_settings.h"
 #include "runtime/core/thread.h"
 
 namespace gems {
@@ -214,7 +214,7 @@ void set_parallel_loop(ParallelLoop loop) {
 }
 
 int inter_op_thread_count() {
-  const int chosen = settings().inter_op_threads;
+  const int chosen = latest_settings().inter_op_threads;
   return chosen > 0 ? chosen : std::clamp(Pool::instance().usable() / 2, 1, 8);
 }
 

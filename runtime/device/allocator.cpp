@@ -36,6 +36,10 @@ std::shared_ptr<void> Allocator::allocate(std::size_t bytes) {
   if (device_.has_streams) {
     if (const auto* queue = Queue::scoped(device_)) lease.queue = *queue;
     device_.holds.sweep(/*wait=*/false);
+  } else if (Queue* queue = Queue::deferring(device_)) {
+    // Queued work keeps its tensors, so a caller that ran far ahead would take all the memory.
+    constexpr std::uint64_t kMostAhead = 256 << 20;
+    queue->pace(least, capacity_ > 0 ? std::min(capacity_ / 4, kMostAhead) : kMostAhead);
   }
 
   void* memory = nullptr;
@@ -47,6 +51,7 @@ std::shared_ptr<void> Allocator::allocate(std::size_t bytes) {
   if (!memory) memory = take_fresh(lease);
   if (!memory) {
     ++retries_;
+    drain_threaded_queues(device_);
     device_.holds.sweep(/*wait=*/true);
     empty_cache();
     lease.bytes = least;
@@ -57,7 +62,7 @@ std::shared_ptr<void> Allocator::allocate(std::size_t bytes) {
         ErrorCode::out_of_memory,
         "[tensor] There is no memory for {} on {}, even with the cache emptied. Tensors hold {}{}. "
         "Free some, or use smaller ones.",
-        size_in_words(bytes), device_.label(), size_in_words(in_use_),
+        size_in_words(bytes), device_.id(), size_in_words(in_use_),
         capacity_ > 0 ? " of its " + size_in_words(capacity_) : "");
   }
 
@@ -69,7 +74,7 @@ std::shared_ptr<void> Allocator::allocate(std::size_t bytes) {
   if (reinterpret_cast<std::uintptr_t>(memory) % kAlignment != 0) {
     fail(ErrorCode::invalid_argument,
          "[tensor] The {} of {} gave memory that is not aligned to {} bytes.",
-         lease.source ? "host's allocator" : "driver", device_.label(), kAlignment);
+         lease.source ? "host's allocator" : "driver", device_.id(), kAlignment);
   }
   if (was_used && device_.has_streams) {
     std::get_deleter<Lease>(owner)->ready = record_on(device_, lease.stream);
@@ -94,7 +99,7 @@ void* Allocator::take_fresh(const Lease& lease) {
   const gems_status status =
       driver.table->allocate(driver.self, device_.index, lease.bytes, &memory);
   if (status == GEMS_OK) return memory;
-  if (status != GEMS_OUT_OF_MEMORY) throw_failure(status, "allocate", device_.label());
+  if (status != GEMS_OUT_OF_MEMORY) throw_failure(status, "allocate", device_.id());
   take_failure();
   return nullptr;
 }

@@ -6,11 +6,10 @@
 namespace gems {
 namespace {
 
-thread_local const DeviceState* scoped = nullptr;
 constinit std::atomic<const DeviceState*> process_wide = nullptr;
 
 /// Null if the program has chosen none.
-const DeviceState* chosen() { return scoped ? scoped : process_wide.load(); }
+const DeviceState* chosen() { return scoped_device ? scoped_device : process_wide.load(); }
 
 void announce(Device device, std::string_view whose) {
   if (!is_logged(LogLevel::info)) return;
@@ -53,6 +52,9 @@ DeviceRequest DeviceRequest::for_default_device() {
 
 Device default_device() {
   if (const DeviceState* state = chosen()) return state->handle();
+  static constinit thread_local std::pair<const Settings*, Device> last;
+  const Settings* now = &settings();
+  if (last.first == now) return last.second;
   const DeviceRequest request = DeviceRequest::for_default_device();
   if (const std::string obstacle = request.obstacle(); !obstacle.empty() && was_only_detected()) {
     fail(ErrorCode::unavailable,
@@ -64,6 +66,7 @@ Device default_device() {
   static constinit std::atomic<const DeviceState*> announced = nullptr;
   const DeviceState* state = &DeviceState::of(device);
   if (announced != state && announced.exchange(state) != state) announce(device, "The");
+  last = {now, device};
   return device;
 }
 
@@ -72,11 +75,11 @@ void set_default_device(Device device) {
   process_wide = &DeviceState::of(device);
 }
 
-DeviceScope::DeviceScope(Device device) : outer_(scoped) {
+DeviceScope::DeviceScope(Device device) : outer_(scoped_device) {
   announce(device, "This thread's");
-  scoped = &DeviceState::of(device);
+  scoped_device = &DeviceState::of(device);
 }
 
-DeviceScope::~DeviceScope() { scoped = outer_; }
+DeviceScope::~DeviceScope() { scoped_device = outer_; }
 
 }  // namespace gems

@@ -62,11 +62,7 @@ std::uintptr_t Device::native_handle() const {
   return *handle;
 }
 
-std::string Device::id() const {
-  const DeviceState& state = DeviceState::of(*this);
-  if (&vendor_called(kind()) == &state.driver.vendor) return state.label();
-  return fmt::format("{}:{}", vendor(), index());
-}
+std::string Device::id() const { return DeviceState::of(*this).id(); }
 
 std::string Device::shortcut() const {
   const DeviceState& state = DeviceState::of(*this);

@@ -54,9 +54,7 @@ Device DeviceState::handle() const {
   return device;
 }
 
-std::string DeviceState::label() const {
-  return fmt::format("{}:{}", driver.vendor.device_name, index);
-}
+std::string DeviceState::id() const { return device_id(driver.vendor, index); }
 
 const DeviceState::Profile& DeviceState::find_profile() const {
   const Settings* now = &settings();

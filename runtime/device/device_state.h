@@ -40,11 +40,10 @@ class DeviceState {
   template <class Function, class... Args>
   void call(std::string_view operation, Function gems_driver::* function, Args... args) const {
     const gems_status status = (driver.table->*function)(driver.self, index, args...);
-    if (status != GEMS_OK) throw_failure(status, operation, label());
+    if (status != GEMS_OK) throw_failure(status, operation, id());
   }
 
-  /// Like "cuda:0". Unlike `Device::id`, it never has to ask which vendor a kind means.
-  std::string label() const;
+  std::string id() const;
 
   const Driver& driver;
   const int index;

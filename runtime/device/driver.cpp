@@ -62,6 +62,11 @@ const gems_driver* Driver::table_for(const VendorRecord& vendor) {
   return plugin.failure.empty() || vendor.name == "cpu" ? builtin_driver(vendor.driver) : nullptr;
 }
 
+std::span<const char* const> Driver::archs_of(const VendorRecord& vendor) {
+  const gems_driver* table = table_for(vendor);
+  return until_null(table ? table->archs : nullptr);
+}
+
 const Driver& Driver::of(const VendorRecord& vendor) { return per_vendor<Driver>(vendor); }
 
 Driver::Driver(const VendorRecord& record) : vendor(record), table(table_for(record)) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ class Driver {
  public:
   /// The plug-in's, else the built-in one that the record names, else null. Starts nothing.
   static const gems_driver* table_for(const VendorRecord& vendor);
+
+  /// The archs that this table lists; none if it does not say.
+  static std::span<const char* const> archs_of(const VendorRecord& vendor);
 
   /// Starts it at first use. Throws only `bad_setting`.
   static const Driver& of(const VendorRecord& vendor);

@@ -44,6 +44,10 @@ class Queue {
   /// Has `work` run in its turn. It owns all that it needs.
   virtual void submit(const std::function<void()>& work) { work(); }
 
+  /// Before `bytes` are taken for its work: waits for the work so far, if that may hold over
+  /// `limit`.
+  virtual void pace(std::uint64_t /*bytes*/, std::uint64_t /*limit*/) {}
+
   virtual std::shared_ptr<Marker> record() = 0;
   virtual void wait(const std::shared_ptr<Marker>& marker) = 0;
   virtual void synchronize() = 0;
@@ -58,6 +62,9 @@ class Queue {
 
 std::shared_ptr<Queue> make_immediate_queue(const DeviceState& device);
 std::shared_ptr<Queue> make_threaded_queue(const DeviceState& device);
+/// Waits for what is now queued on the device's threaded streams, whose errors stay with them. On
+/// an inter-op thread it does nothing, since two of those could wait for each other.
+void drain_threaded_queues(const DeviceState& device);
 
 // For devices whose driver has streams.
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gems/devices.h"
 #include "runtime/core/error.h"
 #include "runtime/core/log.h"
 #include "runtime/core/text.h"
@@ -45,30 +46,37 @@ DeviceRequest parse_shortcut(const std::vector<std::string>& parts, std::string_
 }  // namespace
 
 std::vector<const VendorRecord*> vendors_called(std::string_view word) {
-  if (const VendorRecord* vendor = find_vendor(word)) return {vendor};
   const std::string wanted = normalized(word);
   std::vector<const VendorRecord*> sharing;
-  std::vector<std::string> words;
   for (const VendorRecord& vendor : vendor_records()) {
-    if (vendor.device_name == wanted || std::ranges::count(vendor.aliases, wanted) > 0) {
+    if (vendor.name == wanted || vendor.device_name == wanted ||
+        std::ranges::count(vendor.aliases, wanted) > 0) {
       sharing.push_back(&vendor);
     }
-    words.insert(words.end(), {vendor.name, vendor.device_name});
   }
   if (sharing.empty()) {
+    std::vector<std::string> words;
+    for (const VendorRecord& vendor : vendor_records())
+      words.insert(words.end(), {vendor.name, vendor.device_name});
     fail(ErrorCode::usage, "No vendor or device is called '{}'.{} `gems vendors` lists them.", word,
          suggestion(word, words));
   }
   if (sharing.size() == 1) return sharing;
-  // A shared word means the detected vendor, else the one whose API goes by that word, else one
-  // that has code.
-  const std::string& detected = DeviceDetector::instance().vendor_name();
+  // A shared word means the vendor of that name, else the detected one, else the one whose API goes
+  // by that word, else one that has code.
+  const std::string& first =
+      find_vendor(wanted) ? wanted : DeviceDetector::instance().vendor_name();
   const auto meant = std::ranges::max_element(sharing, {}, [&](const VendorRecord* vendor) {
-    return std::tuple(vendor->name == detected, api_of(*vendor) == wanted, vendor->driver == wanted,
+    return std::tuple(vendor->name == first, api_of(*vendor) == wanted, vendor->driver == wanted,
                       !vendor->driver.empty() || !vendor->plugin.empty());
   });
   std::rotate(sharing.begin(), meant, meant + 1);
   return sharing;
+}
+
+std::string device_id(const VendorRecord& vendor, int index) {
+  const bool is_meant = &vendor_called(vendor.device_name) == &vendor;
+  return fmt::format("{}:{}", is_meant ? vendor.device_name : vendor.name, index);
 }
 
 const std::string& api_of(const VendorRecord& vendor) {
@@ -100,6 +108,7 @@ DeviceRequest DeviceRequest::own(const VendorRecord& vendor) {
 
 DeviceRequest DeviceRequest::parse(std::string_view name) {
   const std::string text = normalized(name);
+  if (text == "auto") return of(resolve_device().device);
   if (text.find(',') != std::string::npos) return parse_shortcut(split(text, ','), name);
   if (text.find_first_not_of("0123456789") == std::string::npos) {
     const int index = parse_index(text, name);
@@ -118,8 +127,8 @@ std::string DeviceRequest::obstacle() const {
   const std::string cause =
       count == 0 ? Driver::of(*vendor).failure
                  : fmt::format("it has {} device{}, counted from 0", count, count == 1 ? "" : "s");
-  return fmt::format("{} has no usable device {}:{} here: {}.", vendor->name, vendor->device_name,
-                     index, cause);
+  return fmt::format("{} has no usable device {} here: {}.", vendor->name,
+                     device_id(*vendor, index), cause);
 }
 
 Device DeviceRequest::open() const {

@@ -35,6 +35,12 @@ struct DeviceRequest {
 std::vector<const VendorRecord*> vendors_called(std::string_view word);
 inline const VendorRecord& vendor_called(std::string_view word) { return *vendors_called(word)[0]; }
 
+/// Like "cuda:0"; with the vendor's name where the kind means another vendor.
+std::string device_id(const VendorRecord& vendor, int index);
+
+/// That of this thread's innermost `DeviceScope`, or null.
+inline constinit thread_local const DeviceState* scoped_device = nullptr;
+
 /// The first part of its devices' shortcuts.
 const std::string& api_of(const VendorRecord& vendor);
 

@@ -45,7 +45,8 @@ std::optional<Device> first_working(const std::vector<const VendorRecord*>& vend
                                     std::vector<std::string>& faults) {
   for (const VendorRecord* vendor : vendors) {
     const bool is_meant = vendor == vendors.front();
-    const bool has_code = !vendor->driver.empty() || !vendor->plugin.empty();
+    const bool has_code =
+        fits_this_machine(*vendor) && !(vendor->driver.empty() && vendor->plugin.empty());
     if (!(is_meant && is_named) && !(is_within_reach(*vendor) && (is_meant || has_code))) continue;
     if (const auto device = if_working(DeviceRequest::own(*vendor), faults)) return device;
     if (settings().placement.policy == RunPolicy::mpi) continue;  // The rest are other ranks'.

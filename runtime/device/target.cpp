@@ -16,8 +16,7 @@ namespace {
 
 /// The driver's own spelling of `arch`, if it lists its archs.
 std::string_view known_arch(const VendorRecord& vendor, std::string_view arch) {
-  const gems_driver* table = Driver::table_for(vendor);
-  const auto archs = until_null(table ? table->archs : nullptr);
+  const auto archs = Driver::archs_of(vendor);
   if (archs.empty()) return arch;
   const auto known = std::ranges::find(archs, arch);
   if (known == archs.end()) {
@@ -63,7 +62,7 @@ Target Target::parse(std::string_view name) {
   return target;
 }
 
-std::string Target::device_id() const { return fmt::format("{}:{}", vendor->device_name, index); }
+std::string Target::device_id() const { return gems::device_id(*vendor, index); }
 
 bool arch_matches(const std::string& pattern, std::string_view arch) {
   return pattern == arch || fnmatch(pattern.c_str(), std::string(arch).c_str(), 0) == 0;

@@ -4,15 +4,18 @@
 #include <cfenv>
 #include <chrono>
 #include <deque>
+#include <set>
 #include <system_error>
 
 #include "runtime/core/error.h"
 #include "runtime/core/lifetime.h"
 #include "runtime/core/log.h"
+#include "runtime/core/pinned_settings.h"
 #include "runtime/core/thread.h"
 #include "runtime/core/thread_pool.h"
 #include "runtime/device/device_state.h"
 #include "runtime/device/queue.h"
+#include "runtime/device/request.h"
 
 namespace gems {
 namespace {
@@ -43,8 +46,8 @@ struct Scheduler {
   int limit = 1;
   int threads = 0;
   int working = 0;
-  int absent = 0;      ///< Threads whose work waits for another stream.
-  int with_tasks = 0;  ///< Queues.
+  int absent = 0;  ///< Threads whose work waits for another stream.
+  std::set<ThreadedQueue*> with_tasks;
   std::uint64_t generation = fork_generation();
   std::atomic<std::uint32_t> bell = 0;
 
@@ -136,7 +139,22 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
   }
 
   bool defers() const override { return true; }
-  void submit(const std::function<void()>& work) override { push({.work = work}); }
+  void submit(const std::function<void()>& work) override {
+    constexpr std::size_t kMostTasks = 1 << 16;
+    const auto as_the_caller = [work, options = &settings(), scoped = scoped_device] {
+      const PinnedSettings pinned(*options);
+      scoped_device = scoped;
+      work();
+    };
+    if (push({.work = as_the_caller}) > kMostTasks) drain();
+  }
+  void pace(std::uint64_t bytes, std::uint64_t limit) override {
+    if (bytes_ahead_ + bytes > limit) drain();
+    bytes_ahead_ += bytes;
+  }
+  void drain() {
+    if (!running) mark(/*clears_error=*/false)->reached.wait(0);
+  }
 
   std::shared_ptr<Marker> record() override { return mark(/*clears_error=*/false); }
   void synchronize() override {
@@ -170,7 +188,8 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
     }
     tasks_.pop_front();
     if (tasks_.empty()) {
-      --scheduler.with_tasks;
+      scheduler.with_tasks.erase(this);
+      bytes_ahead_ = 0;
     } else {
       scheduler.ready.push_back(shared_from_this());
     }
@@ -206,7 +225,8 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
     return marker;
   }
 
-  void push(Task task) {
+  /// Gives the number of tasks.
+  std::size_t push(Task task) {
     fegetmode(&task.arithmetic);
     const int limit = inter_op_thread_count();
     auto& scheduler = immortal<Scheduler>();
@@ -215,7 +235,8 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
     const std::scoped_lock lock(scheduler.mutex);
     if (std::exchange(scheduler.generation, fork_generation()) != fork_generation()) {
       parents.swap(scheduler.ready);
-      scheduler.threads = scheduler.working = scheduler.absent = scheduler.with_tasks = 0;
+      scheduler.threads = scheduler.working = scheduler.absent = 0;
+      scheduler.with_tasks.clear();
     }
     if (std::exchange(generation_, fork_generation()) != fork_generation() && !tasks_.empty()) {
       lost.swap(tasks_);
@@ -225,13 +246,17 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
     if (std::exchange(scheduler.limit, limit) < limit) scheduler.ring();
     scheduler.hire();
     tasks_.push_back(std::move(task));
-    if (tasks_.size() > 1) return;
-    ++scheduler.with_tasks;
-    scheduler.ready.push_back(shared_from_this());
-    scheduler.ring();
+    if (tasks_.size() == 1) {
+      scheduler.with_tasks.insert(this);
+      scheduler.ready.push_back(shared_from_this());
+      scheduler.ring();
+    }
+    return tasks_.size();
   }
 
   std::deque<Task> tasks_;
+  /// What was allocated for it since it last had no task.
+  std::atomic<std::uint64_t> bytes_ahead_ = 0;
   /// The first failure since `synchronize`. Only the thread that has the queue's turn touches it.
   std::exception_ptr error_;
   std::uint64_t generation_ = fork_generation();
@@ -240,7 +265,7 @@ class ThreadedQueue final : public Queue, public std::enable_shared_from_this<Th
 /// Makes sure that there is a thread for one more queue, within the limit.
 void Scheduler::hire() {
   try {
-    for (; threads < std::min(limit + absent, with_tasks + 1); ++threads) {
+    for (; threads < std::min(limit + absent, static_cast<int>(with_tasks.size()) + 1); ++threads) {
       start_background_thread("gems-stream", [this] { serve(); });
     }
   } catch (const std::system_error& error) {
@@ -272,6 +297,17 @@ void Scheduler::serve() {
 
 std::shared_ptr<Queue> make_immediate_queue(const DeviceState& device) {
   return std::make_shared<ImmediateQueue>(device);
+}
+
+void drain_threaded_queues(const DeviceState& device) {
+  Queues busy;
+  auto& scheduler = immortal<Scheduler>();
+  if (const std::scoped_lock lock(scheduler.mutex); scheduler.generation == fork_generation()) {
+    for (ThreadedQueue* queue : scheduler.with_tasks) {
+      if (&queue->device == &device) busy.push_back(queue->shared_from_this());
+    }
+  }
+  for (const auto& queue : busy) queue->drain();
 }
 
 std::shared_ptr<Queue> make_threaded_queue(const DeviceState& device) {

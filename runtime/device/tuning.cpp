@@ -24,13 +24,21 @@ struct Reader {
     refuse(node, fmt::format("'{}' must be in an operator's table, such as [matmul]", name));
   }
 
+  void add(TuningRule rule, const toml::node& node) {
+    for (const TuningRule& other : rules) {
+      if (other.arch != rule.arch || other.table != rule.table || other.key != rule.key) continue;
+      refuse(node, fmt::format("'{}' is given twice for {}", rule.key, rule.table));
+    }
+    rules.push_back(std::move(rule));
+  }
+
   /// TOML reads [softmax.fast] as a table in a table, and we as an implementation's name.
   void read(const toml::table& keys, const std::string& arch, const std::string& name) {
     for (const auto& [key, value] : keys) {
       if (value.is_table()) {
         read(*value.as_table(), arch, name + '.' + normalized(key.str()));
       } else if (value.is_integer()) {
-        rules.push_back({&vendor, arch, name, normalized(key.str()), value.as_integer()->get()});
+        add({&vendor, arch, name, normalized(key.str()), value.as_integer()->get()}, value);
       } else {
         refuse(value, fmt::format("'{}' must be a whole number, without quotes", key.str()));
       }

@@ -44,6 +44,15 @@ std::vector<fs::path> record_files(const fs::path& folder, std::vector<std::stri
   return files;
 }
 
+/// Every vendor needs the CPU. A record that only adds to it need not repeat its driver.
+void keep_the_cpu_working(VendorRecord& cpu) {
+  if (cpu.driver.empty()) cpu.driver = "cpu";
+  if (cpu.driver == "cpu" && cpu.device_name == "cpu" && fits_this_machine(cpu)) return;
+  fail(ErrorCode::io,
+       "'{}' is for the vendor cpu, so its device_name and driver must be cpu, and its machine {}.",
+       cpu.file.string(), this_machine());
+}
+
 std::vector<VendorRecord> outside_records(std::span<const fs::path> folders,
                                           std::vector<std::string>& faults) {
   std::vector<VendorRecord> records;
@@ -51,8 +60,7 @@ std::vector<VendorRecord> outside_records(std::span<const fs::path> folders,
     for (const fs::path& file : record_files(folder, faults)) {
       try {
         VendorRecord record = parse_vendor_toml(read_file(file), file);
-        // A record that only adds to the CPU need not repeat its driver.
-        if (record.name == "cpu" && record.driver.empty()) record.driver = "cpu";
+        if (record.name == "cpu") keep_the_cpu_working(record);
         if (!find_vendor(records, record.name)) records.push_back(std::move(record));
       } catch (const Error& error) {
         faults.push_back(fmt::format("[vendors] {} The record is ignored.", error.what()));

@@ -11,12 +11,19 @@
 
 namespace gems {
 
-/// A kernel is in no cache and may not or cannot be compiled. Unlike other errors, this one lets
-/// an operator fall back.
+/// A kernel cannot be had. Unlike other errors, this one lets an operator fall back.
 struct NoKernel : Error {
+  /// It is in no cache, and may not or cannot be compiled.
   explicit NoKernel(const std::string& cause)
       : Error(ErrorCode::unavailable, "[compile] The kernel is not cached, and " + cause + "."),
         reason("its kernel is not cached, and " + cause) {}
+  /// It holds a type that the device lacks.
+  NoKernel(const std::string& kernel, const std::string& type, const std::string& device)
+      : Error(ErrorCode::invalid_argument, "[" + kernel + "] The kernel uses " + type + ", which " +
+                                               device + " does not have. Use another type."),
+        reason("its kernel uses " + type + ", which " + device + " does not have") {}
+
+  bool is_for_a_type() const { return code() == ErrorCode::invalid_argument; }
 
   std::string reason;
 };

@@ -12,6 +12,7 @@
 #include "runtime/core/stats.h"
 #include "runtime/kernel/kernel_cache.h"
 #include "runtime/kernel/language/trace.h"
+#include "runtime/kernel/toolchain.h"
 
 namespace gems::tl {
 namespace {
@@ -120,6 +121,7 @@ void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
 void Launcher::launch(std::string_view ttir, const Grid& grid,
                       const std::vector<Argument>& arguments) const {
   if (traces_) {
+    check_types(ttir, target_);
     traces_->emplace_back(ttir);
     return;
   }

@@ -112,7 +112,7 @@ void LoadedKernel::check(const Grid& grid) const {
   if (grid.x > max_grid_[0] || grid.y > max_grid_[1] || grid.z > max_grid_[2]) {
     fail(ErrorCode::invalid_argument,
          "[{}] The grid is {} x {} x {}, and the limit of {} is {}. Give each program more work.",
-         name, grid.x, grid.y, grid.z, device.label(), fmt::join(max_grid_, " x "));
+         name, grid.x, grid.y, grid.z, device.id(), fmt::join(max_grid_, " x "));
   }
   if (adds_reals_atomically && settings().deterministic) {
     fail(

@@ -76,6 +76,12 @@ std::string advice_for(const VendorRecord& vendor, std::string_view failure) {
          "open it.";
 }
 
+bool brings_only_operators(const VendorRecord& vendor) {
+  const gems_plugin& table = Plugin::of(vendor).table;
+  return vendor.driver.empty() && table.driver == nullptr &&
+         !(until_null(table.operators).empty() && until_null(table.implementations).empty());
+}
+
 VendorSurvey examine(const VendorRecord& vendor, Evidence evidence, bool is_chosen) {
   VendorSurvey survey{.vendor = vendor.name,
                       .record = vendor.is_builtin ? "" : vendor.file.string(),
@@ -88,6 +94,11 @@ VendorSurvey examine(const VendorRecord& vendor, Evidence evidence, bool is_chos
   }
   // With a bad plug-in there is no driver to start.
   const Driver& driver = Driver::of(vendor);
+  if (!is_chosen && fits_this_machine(vendor) && brings_only_operators(vendor)) {
+    survey.health = Health::working;
+    survey.evidence.emplace_back("its plug-in brings only operators, which `gems ops` lists");
+    return survey;
+  }
   if (driver.devices.empty()) {
     const bool is_installed = !vendor.is_builtin && fits_this_machine(vendor);
     survey.health = is_chosen || is_installed || evidence.is_sign ? Health::failed : Health::absent;

@@ -91,12 +91,15 @@ KernelBinary Toolchain::compile_by_plugin(std::string_view ttir, const std::stri
   return binary;
 }
 
+void check_types(std::string_view ttir, const Target& target) {
+  if (target.capabilities == Capabilities() || !compiler_obstacle().empty()) return;
+  check_types(run_compiler(ttir, std::string(kDescribeOnly), digest_of(ttir)), target);
+}
+
 void check_types(const KernelTraits& kernel, const Target& target) {
-  const auto check = [&](bool Capabilities::* type, std::string_view name) {
+  const auto check = [&](bool Capabilities::* type, const char* name) {
     if (!(kernel.uses.*type) || target.capabilities.*type) return;
-    fail(ErrorCode::invalid_argument,
-         "[{}] The kernel uses {}, which {} does not have. Use another type.", kernel.name, name,
-         target.device_id());
+    throw NoKernel(kernel.name, name, target.device_id());
   };
   check(&Capabilities::fp64, "f64");
   check(&Capabilities::bf16, "bf16");

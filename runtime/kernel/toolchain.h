@@ -31,7 +31,9 @@ class Toolchain {
   const gems_compiler* own_ = nullptr;
 };
 
-/// Throws `invalid_argument` if the kernel holds a type that the target lacks.
+/// Throws `NoKernel` if the kernel holds a type that the target lacks.
 void check_types(const KernelTraits& kernel, const Target& target);
+/// The same with no code made, as far as there is a compiler to ask.
+void check_types(std::string_view ttir, const Target& target);
 
 }  // namespace gems

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gems/mpi.h"
+#include "gems/stream.h"
 #include "runtime/core/shape.h"
 #include "runtime/mpi/combine.h"
 #include "runtime/mpi/job.h"
@@ -109,7 +110,10 @@ void all_reduce(const Tensor& tensor, Reduction reduction) {
     }
     check_has_memory("all_reduce", tensor);
     check_writable("all_reduce", tensor);
-    if (job->size == 1) return;
+    if (job->size == 1) {
+      Stream::current(tensor.device()).synchronize();
+      return;
+    }
     stage = staged(tensor);
     scratch = scratch_for(tensor, job->size);
   });
@@ -128,6 +132,7 @@ void broadcast(const Tensor& tensor, int root) {
     }
     check_has_memory("broadcast", tensor);
     if (job->rank != root) check_writable("broadcast", tensor);
+    if (job->size == 1) Stream::current(tensor.device()).synchronize();
     if (job->size > 1) stage = job->rank == root ? staged(tensor) : stage_for(tensor);
   });
   if (job->size == 1) return;

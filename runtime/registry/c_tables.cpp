@@ -106,6 +106,9 @@ class CallInC : public gems_call {
     vendor = target.vendor->name.c_str();
     arch = terminated(target.arch);
     device = target.index;
+    fp64 = target.capabilities.fp64;
+    bf16 = target.capabilities.bf16;
+    int64 = target.capabilities.int64;
     if (!target.device) return;
     driver = target.device->driver.self;
     stream = native_stream(*target.device);
@@ -201,9 +204,9 @@ OperatorDefinition definition_from(const gems_operator* table) {
   if (!given.schema) fail(ErrorCode::usage, "A gems_operator needs its size and its schema.");
   const std::shared_ptr<void> user(given.user, Releaser());
   OperatorDefinition definition{.schema = given.schema,
-                                .generic = launching(given.generic, user, "Its kernel"),
-                                .reference = plain(given.reference, user, "Its reference"),
                                 .in_place = static_cast<InPlace>(given.in_place)};
+  definition.generic = launching(given.generic, user, "Its kernel");
+  definition.reference = plain(given.reference, user, "Its reference");
   if (!given.prepare) return definition;
   definition.prepare = [given](const Call& call) {
     const CallInC seen(call);

@@ -34,8 +34,8 @@ std::optional<Device> checked_device(const Call& call) {
     check_has_memory(call.op, tensor);
     if (last && last->device() != tensor.device()) {
       fail(ErrorCode::invalid_argument,
-           "[{}] The tensors are on {} and on {}. Move them to one device with Tensor::to.",
-           call.op, last->device().id(), tensor.device().id());
+           "[{}] The tensors are on {} and on {}. Move them to one device.", call.op,
+           last->device().id(), tensor.device().id());
     }
     last = &tensor;
   });

@@ -34,9 +34,13 @@ class DryCall {
 
 /// Why the kernels of a choice cannot be had; nothing if they can.
 std::optional<NoKernel> missing_kernel(Router& router, const Choice& choice) {
-  if (!choice.launches_kernels() || can_obtain_any(router.target)) return std::nullopt;
+  const Target& target = router.target;
+  if (!choice.launches_kernels() ||
+      (can_obtain_any(target) && target.capabilities == Capabilities())) {
+    return std::nullopt;
+  }
   try {
-    for (const std::string& ttir : router.trace(choice)) check_obtainable(ttir, router.target);
+    for (const std::string& ttir : router.trace(choice)) check_obtainable(ttir, target);
     return std::nullopt;
   } catch (const NoKernel& missing) {
     return missing;

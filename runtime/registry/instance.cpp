@@ -4,6 +4,7 @@
 #include "runtime/core/log.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/text.h"
+#include "runtime/device/driver.h"
 #include "runtime/device/once.h"
 #include "runtime/device/plugin_loader.h"
 #include "runtime/registry/c_tables.h"
@@ -65,7 +66,7 @@ std::vector<std::string> typos_in(const Registry& registry, const std::vector<st
     const auto hint = registry.hint_if_unknown(name, among);
     if (!hint) continue;
     typos.push_back(fmt::format("'{}', which is no operator{}.{}", name,
-                                among == Names::operators ? "" : " or implementation", *hint));
+                                among == Names::operators ? "" : " or override", *hint));
   }
   return typos;
 }
@@ -87,6 +88,13 @@ void warn_of_typos(const Registry& registry, const std::vector<TuningRule>& tuni
   for (const TuningRule& rule : tuning) {
     warn(fmt::format("[tuning] '{}' has a table for", tuning_file(*rule.vendor).string()),
          {rule.table}, Names::and_implementations);
+    const auto archs = Driver::archs_of(*rule.vendor);
+    const auto matches = [&](const char* arch) { return arch_matches(rule.arch, arch); };
+    if (rule.arch.empty() || archs.empty() || std::ranges::any_of(archs, matches)) continue;
+    const std::string message =
+        fmt::format("[tuning] '{}' has tables for the arch '{}', but the archs are {}.",
+                    tuning_file(*rule.vendor).string(), rule.arch, fmt::join(archs, ", "));
+    warn_once(message, message);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "runtime/core/error.h"
 #include "runtime/core/text.h"
+#include "runtime/device/driver.h"
 
 namespace gems {
 namespace {
@@ -61,6 +62,18 @@ Vendors vendors_served(std::string_view op, const Implementation& given) {
   return served;
 }
 
+/// Only where every driver lists its archs can a typo be told from a chip that we do not know.
+void check_arch(std::string_view op, const Override& override) {
+  std::vector<std::string> known;
+  for (const VendorRecord* vendor : override.served) {
+    const auto archs = Driver::archs_of(*vendor);
+    if (archs.empty() || std::ranges::count(archs, override.arch) > 0) return;
+    known.insert(known.end(), archs.begin(), archs.end());
+  }
+  fail(ErrorCode::usage, "[{}] {} is for the arch '{}', but the archs are {}.", op, override.name,
+       override.arch, fmt::join(known, ", "));
+}
+
 }  // namespace
 
 Override::Override(std::string_view op, Implementation given) : Implementation(std::move(given)) {
@@ -72,7 +85,12 @@ Override::Override(std::string_view op, Implementation given) : Implementation(s
     fail(ErrorCode::usage, "[{}] {} needs either a function to run or a kernel, and not both.", op,
          name);
   }
+  for (const Route own : {Route::generic, Route::emulated, Route::host, Route::reference}) {
+    if (normalized(name) != fmt::format("{}.{}", op, to_string(own))) continue;
+    fail(ErrorCode::usage, "[{}] The name {} is taken by the operator itself.", op, name);
+  }
   served = vendors_served(op, *this);
+  if (!arch.empty()) check_arch(op, *this);
   if (!dispatch_key.empty()) route = Route::key;
   if (!arch.empty()) route = Route::arch;
 }

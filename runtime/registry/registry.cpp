@@ -173,7 +173,9 @@ std::optional<std::string> Registry::hint_if_unknown(std::string_view name, Name
     for (const auto& override : candidates->overrides) names.push_back(normalized(override->name));
   }
   if (std::ranges::count(names, name) > 0) return std::nullopt;
-  return suggestion(name, names);
+  // Such as "softmax.generic", which is listed with the overrides but goes by its operator's name.
+  const std::string hint = suggestion(name, names);
+  return hint.empty() ? suggestion(name.substr(0, name.find('.')), names) : hint;
 }
 
 Registration::~Registration() {

@@ -79,11 +79,14 @@ auto Router::show(const Override* override, Phase phase, const auto& visit) {
   phase_ = phase;
   Call seen = call;
   seen.router = this;
+  shown_ = &seen;
   if (!override || !has_0_dim(call)) return visit(seen);
   const auto lifted = [](const Tensor& tensor) {
     return tensor.rank() == 0 ? tensor.view({1}) : tensor;
   };
-  return visit(Substitution(seen, lifted, lifted(*call.out)));
+  const Substitution with_dims(seen, lifted, lifted(*call.out));
+  shown_ = &with_dims;
+  return visit(with_dims);
 }
 
 Router::Lack Router::first_lack() const {
@@ -120,7 +123,7 @@ Choice Router::instead_of(const Choice& choice, const NoKernel& missing) {
   if (rejected_) rejected_->push_back({name_of(choice), missing.reason});
   if (choice.override) return next();
   missing_kernel_ = missing.reason;
-  return fall_back(Lack::kernel);
+  return fall_back(missing.is_for_a_type() ? Lack::kernels_type : Lack::kernel);
 }
 
 Choice Router::fall_back(Lack lack) {
@@ -187,6 +190,7 @@ Shortfall Router::shortfall() const {
     case Lack::wide_offsets:
       return {device + " has no int64, and the offsets do not fit 32 bits", "Split the tensors"};
     case Lack::kernel: return {missing_kernel_, "Run it once where it can be compiled"};
+    case Lack::kernels_type: return {missing_kernel_, "Use another device"};
     case Lack::unused:
       return {fmt::format("{} is on {}'s list of unused operators", call.op, target.vendor->name),
               "Use another device"};
@@ -219,6 +223,11 @@ void Call::next() const {
     fail(ErrorCode::usage, "[{}] Only an implementation that is serving a call can pass it on.",
          op);
   }
+  const Call& shown = *router->shown_;
+  if (out != shown.out || arguments.data() != shown.arguments.data()) {
+    fail(ErrorCode::usage,
+         "[{}] Call::next passes a call on as it came. For another, call the operator.", op);
+  }
   if (router->phase_ == Router::Phase::tracing) return;
   Router rest = *router;
   serve(rest);
@@ -231,7 +240,7 @@ std::int64_t Call::tuning(std::string_view key, std::int64_t otherwise) const {
   for (const TuningRule& rule : override ? override->tuning : router->op.tuning) {
     const bool is_theirs =
         rule.vendor == target.vendor || (override && rule.vendor == override->owner);
-    if (is_theirs && rule.key == key &&
+    if (is_theirs && rule.key == normalized(key) &&
         (rule.arch.empty() || arch_matches(rule.arch, target.arch))) {
       return rule.value;
     }

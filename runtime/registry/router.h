@@ -66,7 +66,18 @@ class Router {
   friend Call;
 
   /// What keeps the device from serving the call.
-  enum class Lack { nothing, filter, unused, fp64, int64, wide_offsets, bf16, generic, kernel };
+  enum class Lack {
+    nothing,
+    filter,
+    unused,
+    fp64,
+    int64,
+    wide_offsets,
+    bf16,
+    generic,
+    kernel,
+    kernels_type
+  };
   enum class Phase { asking, running, tracing };
 
   Lack first_lack() const;
@@ -83,6 +94,7 @@ class Router {
   std::string missing_kernel_;
   /// Whose function is being called, and what for.
   const Override* current_ = nullptr;
+  const Call* shown_ = nullptr;
   Phase phase_ = Phase::asking;
 };
 

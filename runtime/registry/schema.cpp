@@ -26,15 +26,41 @@ constexpr std::array<KindNames, 9> kKinds{{{"Tensor", "a tensor"},
                                            {"str", "a text"},
                                            {"ScalarType", "an element type"}}};
 
-bool is_name(std::string_view text) {
-  return !text.empty() &&
-         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
+/// Whether `text` is lower-case letters, digits, underscores and `others`.
+bool is_name(std::string_view text, std::string_view others) {
+  const auto fits = [&](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_' ||
+           others.find(c) != std::string_view::npos;
+  };
+  return !text.empty() && std::ranges::all_of(text, fits);
+}
+
+/// Up to the first comma that is in no list and no text.
+std::size_t length_of_parameter(std::string_view text) {
+  std::size_t end = 0;
+  while ((end = text.find_first_of(",[\"'", end)) != std::string_view::npos && text[end] != ',') {
+    end = text.find(text[end] == '[' ? ']' : text[end], end + 1);
+    if (end != std::string_view::npos) ++end;
+  }
+  return std::min(end, text.size());
+}
+
+/// From "0, 1". Null if it is malformed.
+std::shared_ptr<const Dims> parse_list(std::string_view text) {
+  auto list = std::make_shared<Dims>();
+  if (trim(text).empty()) return list;
+  for (const std::string& item : split(text, ',')) {
+    const auto value = parse_integer(item);
+    if (!value) return nullptr;
+    list->push_back(*value);
+  }
+  return list;
 }
 
 std::optional<Argument> parse_preset(std::string_view text) {
   if (text == "None") return std::optional<Argument>(std::in_place);
   if (text == "True" || text == "False") return text == "True";
-  if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"')) {
+  if (text.size() >= 2 && (text[0] == '"' || text[0] == '\'') && text.back() == text[0]) {
     return text.substr(1, text.size() - 2);
   }
   if (const auto integer = parse_integer(text)) return *integer;
@@ -53,14 +79,20 @@ std::optional<Schema::Parameter> parse_parameter(std::string_view text) {
   const std::size_t equals = rest.find('=');
 
   Schema::Parameter parameter{};
-  parameter.name = rest.substr(0, equals);
+  parameter.name = trim(rest.substr(0, equals));
   parameter.admits_none = type.ends_with('?');
   if (parameter.admits_none) type.remove_suffix(1);
   const auto* kind = std::ranges::find(kKinds, type, &KindNames::in_schema);
-  if (kind == kKinds.end() || !is_name(parameter.name)) return std::nullopt;
+  if (kind == kKinds.end() || !is_name(normalized(parameter.name), "")) return std::nullopt;
   parameter.kind = static_cast<ParameterKind>(kind - kKinds.begin());
   if (equals == std::string_view::npos) return parameter;
-  parameter.preset = parse_preset(rest.substr(equals + 1));
+  const std::string_view preset = trim(rest.substr(equals + 1));
+  if (preset.starts_with('[') && preset.ends_with(']')) {
+    parameter.preset_list = parse_list(preset.substr(1, preset.size() - 2));
+    if (parameter.preset_list) parameter.preset = *parameter.preset_list;
+  } else {
+    parameter.preset = parse_preset(preset);
+  }
   return parameter.preset ? std::optional(parameter) : std::nullopt;
 }
 
@@ -107,12 +139,13 @@ Schema::Schema(std::string_view text) : text_(std::make_shared<const std::string
   text = *text_;
   name_ = text.substr(0, text.find('('));
   if (name_.empty() || name_ == text || !text.ends_with(kEnding))
-    refuse("The schema is malformed.");
-  if (!is_name(name_)) refuse("An operator's name must be lower-case letters, digits and _.");
+    refuse("The schema is malformed: it must be like 'name(Tensor input) -> Tensor'.");
+  if (!is_name(name_, ":"))
+    refuse("An operator's name must be lower-case letters, digits, _ and :.");
   text.remove_prefix(name_.size() + 1);
   text.remove_suffix(kEnding.size());
   for (bool keyword_only = false; !text.empty();) {
-    const std::size_t comma = std::min(text.find(','), text.size());
+    const std::size_t comma = length_of_parameter(text);
     const std::string_view part = trim(text.substr(0, comma));
     text.remove_prefix(std::min(comma + 1, text.size()));
     if (part == "*") {

@@ -22,6 +22,7 @@ class Schema {
   struct Parameter : ParameterInfo {
     bool admits_none = false;
     std::optional<Argument> preset;
+    std::shared_ptr<const Dims> preset_list;  ///< What `preset` may refer to.
   };
 
   /// Throws `usage` if it is malformed.

@@ -198,7 +198,7 @@ static void maps_dlpack_devices(void) {
   FAILS(from_dlpack(18, 0, &device), GEMS_UNAVAILABLE,
         "[gems_device_from_dlpack] No vendor has the DLPack device type 18.");
   FAILS(from_dlpack(kDLROCM, 2, &device), GEMS_UNAVAILABLE,
-        "[gems_device_from_dlpack] amd has no usable device cuda:2 here: it has 2 devices, counted "
+        "[gems_device_from_dlpack] amd has no usable device amd:2 here: it has 2 devices, counted "
         "from 0.");
   FAILS(from_dlpack(kDLCUDA, -1, &device), GEMS_INVALID_ARGUMENT,
         "[gems_device_from_dlpack] The DLPack device id is -1.");

@@ -210,7 +210,9 @@ TEST(Collectives, WaitForTheCurrentStream) {
   const Stream stream;
   const StreamScope scope(stream);
   for (int i = 0; i < 100; ++i) add_out(tensor, tensor, 1);
+  const Event added = stream.record();
   mpi::all_reduce(tensor);
+  EXPECT_TRUE(added.is_reached());
   EXPECT_EQ(tensor.at({}).to_int(), 100 * mpi::size());
 }
 

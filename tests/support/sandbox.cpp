@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "gems/stats.h"
 #include "runtime/core/log.h"
 #include "runtime/core/settings.h"
 
@@ -65,6 +66,19 @@ CapturedLog::~CapturedLog() { set_log_sink(nullptr); }
 std::vector<std::string> CapturedLog::messages() const {
   const std::scoped_lock lock(mutex_);
   return messages_;
+}
+
+std::string route_of(const std::function<void()>& body) {
+  const Stats before = stats();
+  body();
+  const Stats after = stats();
+  std::string taken;
+  for (std::size_t route = 0; route < after.routes.size(); ++route) {
+    for (auto call = before.routes[route]; call < after.routes[route]; ++call) {
+      taken += to_string(static_cast<Route>(route));
+    }
+  }
+  return taken;
 }
 
 bool succeeds_in_child(const std::function<bool()>& body) {

@@ -70,6 +70,9 @@ class CapturedLog {
   std::vector<std::string> messages_;
 };
 
+/// The route on which `body` makes its one call.
+std::string route_of(const std::function<void()>& body);
+
 /// Runs `body` in a forked child, and says whether it returned true within a minute.
 bool succeeds_in_child(const std::function<bool()>& body);
 

@@ -244,8 +244,9 @@ typedef struct gems_call {
   const char* vendor;
   const char* arch;
   int32_t device;
-  void* driver;  ///< The driver's `self`; null if the device is not here.
-  void* stream;  ///< Where `run` queues its work.
+  bool fp64, bf16, int64;  ///< The types that the device has.
+  void* driver;            ///< The driver's `self`; null if the device is not here.
+  void* stream;            ///< Where `run` queues its work.
 
   /// In `run` or `kernel`: has the next candidate that accepts the call serve it.
   gems_status (*next)(const struct gems_call* call);

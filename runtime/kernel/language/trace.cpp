@@ -6,6 +6,7 @@
 
 #include "runtime/core/elements.h"
 #include "runtime/core/error.h"
+#include "runtime/kernel/compiler_client.h"
 
 namespace gems::tl {
 namespace {
@@ -71,9 +72,7 @@ void Trace::refuse(const Location& at, std::string_view message) const {
 std::string Trace::spell(const Type& type) const {
   if ((type.element == f64 && !capabilities_.fp64) ||
       (type.element == i64 && !capabilities_.int64)) {
-    fail(ErrorCode::invalid_argument,
-         "[{}] The kernel uses {}, which the device does not have. Use a narrower type.", kernel_,
-         to_string(type.element));
+    throw NoKernel(std::string(kernel_), std::string(to_string(type.element)), "the device");
   }
   std::string element(type.element == boolean  ? "i1"
                       : type.element == u8     ? "i8"

@@ -60,6 +60,28 @@ class CpuStreams : public World {
   const Stream b{cpu};
 };
 
+TEST(SmallDevice, HoldsALongLoopOnAStream) {
+  if (!is_alone()) return;
+  const Vendors vendors;
+  vendors.add("acme", "toy").chips = {{.memory = 64 << 10}};
+  const Device device = Device::open("acme");
+  Tensor x = filled(f32, {1024}, 0).to(device);
+  const Stream stream(device);
+  {
+    const StreamScope scope(stream);
+    for (int turn = 0; turn < 500; ++turn) x = add(x, 1);
+  }
+  stream.synchronize();
+  EXPECT_THAT(values_of(x), Each(500));
+  EXPECT_EQ(memory_stats(device).retries, 0);
+
+  // What another stream still holds is waited for when the device is full.
+  enqueue(stream, [held = Tensor::empty({10'000}, f32, device), device] {
+    while (memory_stats(device).retries == 0) std::this_thread::yield();
+  });
+  EXPECT_EQ(Tensor::empty({10'000}, f32, device).numel(), 10'000);
+}
+
 TEST_F(CpuStreams, RunOperatorsKernelsAndCopiesLaterAndInOrder) {
   for (const Device device : {cpu, Device::open("beta")}) {
     const Stream stream(device);

@@ -114,19 +114,6 @@ std::string error_of(const std::function<void()>& body) {
   }
 }
 
-std::string route_of(const std::function<void()>& body) {
-  const Stats before = stats();
-  body();
-  const Stats after = stats();
-  std::string taken;
-  for (std::size_t route = 0; route < after.routes.size(); ++route) {
-    for (auto call = before.routes[route]; call < after.routes[route]; ++call) {
-      taken += to_string(static_cast<Route>(route));
-    }
-  }
-  return taken;
-}
-
 Tensor four(double value, Device device) { return filled(f32, {4}, value).to(device); }
 
 std::string add_ttir() { return read_file("tests/ttir/add.ttir"); }

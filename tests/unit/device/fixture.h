@@ -56,9 +56,6 @@ class World : public testing::Test {
 /// What `body` throws, as "CODE: message".
 std::string error_of(const std::function<void()>& body);
 
-/// The route on which `body` makes its one call.
-std::string route_of(const std::function<void()>& body);
-
 /// Four f32 elements of one value.
 Tensor four(double value, Device device = {});
 

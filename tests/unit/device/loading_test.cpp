@@ -185,6 +185,29 @@ TEST(Loading, TheCpuOutlivesABadPlugInOfItsOwn) {
                                                     vendors.plugin("cpu").string())));
 }
 
+TEST(Loading, ARecordThatWouldBreakTheCpuIsRefused) {
+  if (!is_alone()) return;
+  const Vendors vendors;
+  vendors.add_record("cpu", "cpu", "driver = 'cpuu'");
+  const CapturedLog log;
+  EXPECT_THAT(values_of(four(1)), Each(1));
+  EXPECT_THAT(
+      log.messages(),
+      ElementsAre(HasSubstr(
+          "cpu/vendor.toml' is for the vendor cpu, so its device_name and driver must be cpu")));
+}
+
+TEST(Loading, ABrokenVendorDoesNotHideTheKindOfItsName) {
+  if (!is_alone()) return;
+  const Vendors vendors;
+  vendors.add_record("npu", "npu", "");
+  vendors.add("acme", "npu", "fp64 = false");
+  EXPECT_EQ(resolve_device("npu").resolved, "acme:0");
+  EXPECT_EQ(Device::open("auto").id(), "acme:0");
+  EXPECT_EQ(explain("silu", {Tensor::placeholder({1}, f64)}, {"acme"}).rejected.at(0).reason,
+            "acme:0 has no float64");
+}
+
 TEST(Loading, TakesTablesFromOlderAndNewerReleases) {
   if (!is_alone()) return;
   const Vendors vendors;

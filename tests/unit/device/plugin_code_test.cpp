@@ -206,6 +206,9 @@ TEST(PlugInOperators, MayBeAllThatAPlugInForTheCpuBrings) {
   EXPECT_THAT(log.messages(), IsEmpty());
   // The route `host` leads to the CPU's best.
   EXPECT_THAT(values_of(silu(four(64, Device::open("acme")))), Each(7));
+  for (const VendorSurvey& each : survey().vendors) {
+    EXPECT_TRUE(each.vendor != "library" || each.health == Health::working) << each.failure;
+  }
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ class Remote {
 class Narrow : public World, public testing::WithParamInterface<const char*> {
  protected:
   const Device device = Device::open(GetParam());
-  const std::string label = device.kind() + ":0";
+  const std::string label = device.id();
   const CapturedLog log;
 };
 INSTANTIATE_TEST_SUITE_P(On, Narrow, testing::Values("beta", "lazy"),
@@ -216,7 +216,7 @@ TEST_P(Narrow, WorksBesideAnotherVendor) {
   EXPECT_EQ(route_of([&] { silu(there); }) + " " + route_of([&] { silu(here); }), "generic host");
   EXPECT_EQ(error_of([&] { add(there, here); }),
             "invalid_argument: [add] The tensors are on apu:0 and on " + device.id() +
-                ". Move them to one device with Tensor::to.");
+                ". Move them to one device.");
 }
 
 }  // namespace

@@ -30,6 +30,8 @@ class SimulatedVendor : public testing::Environment {
         tile = 256
         [arch."x86-64-v2".gelu]
         tile = 128
+        [arch."x86_64*".gelu]
+        tile = 64
         [mul.tuned]
         warps = 6
         [arch."x86-64-v2"."mul.tuned"]

@@ -19,20 +19,6 @@ inline Device acme() { return Device::open("apu:0"); }
 /// What was logged while the records and the registry were loaded.
 inline std::vector<std::string> start_up_log;
 
-/// The route on which `body` makes its one call.
-inline std::string route_of(const std::function<void()>& body) {
-  const Stats before = stats();
-  body();
-  const Stats after = stats();
-  std::string taken;
-  for (std::size_t route = 0; route < after.routes.size(); ++route) {
-    for (auto call = before.routes[route]; call < after.routes[route]; ++call) {
-      taken += to_string(static_cast<Route>(route));
-    }
-  }
-  return taken;
-}
-
 /// Each as "implementation: reason".
 inline std::vector<std::string> rejections(const Explanation& story) {
   std::vector<std::string> lines;

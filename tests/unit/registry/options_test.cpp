@@ -1,4 +1,5 @@
 #include <bit>
+#include <latch>
 #include <thread>
 
 #include "tests/unit/registry/fixture.h"
@@ -50,6 +51,28 @@ TEST(Options, ThreadsThatConfigureAtOnceLoseNoChange) {
   };
   const std::jthread other(flip, &Options::autotune);
   flip(&Options::deterministic);
+}
+
+TEST(Options, AQueuedCallRunsUnderThoseOfItsCaller) {
+  std::latch may_start(1);
+  std::vector<std::pair<bool, Device>> seen;
+  const auto spy = register_implementation(
+      "silu", {.name = "spy", .vendors = {"cpu"}, .run = [&](const Call&) {
+                 may_start.wait();
+                 seen.emplace_back(*options().deterministic, default_device());
+               }});
+  const Tensor x = filled(f32, {1}, 1);
+  const Stream stream{Device()};
+  const StreamScope scope(stream);
+  {
+    const ScopedOptions strict({.deterministic = true});
+    const DeviceScope elsewhere(acme());
+    silu(x);
+  }
+  silu(x);
+  may_start.count_down();
+  stream.synchronize();
+  EXPECT_THAT(seen, ElementsAre(std::pair(true, acme()), std::pair(false, Device())));
 }
 
 TEST(StrictDeterminism, GivesTheSameBitsOnAnyNumberOfThreads) {

@@ -96,6 +96,8 @@ TEST_F(Overrides, MistakesAreReportedAndChangeNothing) {
   refused({.name = "anyone", .dispatch_key = "CUDA"}, "needs the vendors it serves: acme, hygon");
   refused({.name = "nowhere"}, "needs the vendors it serves, or a dispatch key");
   refused({.vendors = {"cpu"}}, "needs a name");
+  refused({.name = "mul.generic", .vendors = {"cpu"}}, "is taken by the operator itself");
+  refused({.name = "x", .vendors = {"cpu"}, .arch = "x86_64_v4"}, "but the archs are x86-64, ");
   refused({.name = "x", .vendors = {"nvidai"}}, "no vendor. Did you mean 'nvidia'?");
   refused({.name = "x", .dispatch_key = "CUDO"}, "Did you mean 'cuda'?");
   refused({.name = "x", .vendors = {"cambricon"}, .dispatch_key = "CUDA"}, "is PrivateUse1");
@@ -140,6 +142,8 @@ TEST_F(Overrides, TheFilterLeavesOutOperatorsAndImplementations) {
                     "only names 'sofmax', which is no operator. Did you mean 'softmax'?"));
   EXPECT_THAT([] { set_operator_filter({.exclude = {"copy.cup"}}); },
               Fails(ErrorCode::usage, "Did you mean 'copy.cpu'?"));
+  EXPECT_THAT([] { set_operator_filter({.exclude = {"softmax.generic"}}); },
+              Fails(ErrorCode::usage, "Did you mean 'softmax'?"));
   EXPECT_EQ(run(x), "reference");
   EXPECT_EQ(route_of([&] { gems::add(x, 1); }), "generic");
   set_operator_filter({});

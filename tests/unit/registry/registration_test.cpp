@@ -108,6 +108,12 @@ TEST(Registration, CallingItselfOrPassingOnTooEarlyIsAnError) {
   };
   registration = register_implementation("silu", hasty);
   EXPECT_THAT([&] { silu(x); }, Fails(ErrorCode::usage, "that is serving a call"));
+  registration =
+      register_implementation("silu", {.name = "divert", .vendors = {"cpu"}, .run = [&](Call call) {
+                                         call.out = &x;
+                                         call.next();
+                                       }});
+  EXPECT_THAT([&] { silu(x); }, Fails(ErrorCode::usage, "passes a call on as it came"));
 }
 
 TEST(Registration, ATileKernelServesEveryVendorOfItsKey) {
@@ -137,6 +143,30 @@ TEST(Registration, ATtirKernelRunsOrDeclinesIfItCannotBeHad) {
     EXPECT_EQ(first(mul(x, x)), 9);
   }
   EXPECT_EQ(route_of([&] { EXPECT_THAT(values_of(mul(x, x)), Each(6)); }), "vendor");
+}
+
+TEST(Registration, AKernelThatHoldsATypeThatTheDeviceLacksDeclines) {
+  const KernelFunction in_ttir = [](const Call&, const tl::Launcher& launcher) {
+    launcher.launch("tt.func @wide(%n: i64) { tt.return }", {1}, {1});
+  };
+  const KernelFunction in_cpp = [](const Call& call, const tl::Launcher& launcher) {
+    launcher.launch(tl::Kernel("scale", scale), {1}, call.tensor(0), *call.out, 2.0, 1);
+  };
+  const auto a =
+      register_implementation("add", {.name = "a", .vendors = {"acme"}, .kernel = in_ttir});
+  const auto b =
+      register_implementation("add", {.name = "b", .vendors = {"acme"}, .kernel = in_cpp});
+  const Tensor x = filled(f32, {1}, 3).to(acme());
+  EXPECT_THAT(rejections(explain("add", {x, 1})),
+              ElementsAre("b: its kernel uses f64, which the device does not have",
+                          "a: its kernel uses i64, which apu:0 does not have"));
+  EXPECT_EQ(route_of([&] { EXPECT_EQ(first(add(x, 1)), 4); }), "generic");
+
+  define_operator(
+      {.schema = "wide(Tensor input) -> Tensor", .prepare = like_input, .generic = in_cpp});
+  const CapturedLog quiet;
+  EXPECT_EQ(explain("wide", {x}).route, Route::host);
+  EXPECT_EQ(route_of([&] { EXPECT_EQ(first(call("wide", x)[0]), 6); }), "host");
 }
 
 TEST(Registration, FunctionsLiveUntilTheirLastCallEnds) {
@@ -303,7 +333,7 @@ TEST(Tuning, TheMostSpecificTableSetsAGenericKernelsTiles) {
 TEST(Tuning, AnImplementationReadsItsOwnTable) {
   Implementation tuned = writing("mul.tuned", 0);
   tuned.vendors = {"acme", "cpu"};
-  tuned.declines = [](const Call& call) { return std::to_string(call.tuning("warps", 1)); };
+  tuned.declines = [](const Call& call) { return std::to_string(call.tuning("WARPS", 1)); };
   const auto registration = register_implementation("mul", tuned);
   const auto warps = [](const Where& where) {
     return explain("mul", {Tensor::placeholder({2}, f32), 2}, where).rejected.at(0).reason;
@@ -319,9 +349,10 @@ TEST(Tuning, TyposAreReportedLikeThoseOfTheUnusedList) {
       testing::UnorderedElementsAre(
           HasSubstr("tuning.toml' gives matmul block_m = 48, but that must be a power of two"),
           HasSubstr("block_z = 16, but its keys are block_m, block_n, block_k"),
-          HasSubstr("has a table for 'sofmax', which is no operator or implementation. Did you "
+          HasSubstr("has a table for 'sofmax', which is no operator or override. Did you "
                     "mean 'softmax'?"),
           HasSubstr("has a table for 'mul.tuned'"),
+          HasSubstr("has tables for the arch 'x86_64*', but the archs are x86-64, "),
           "[vendor] acme lists as unused 'layernorm', which is no operator. Did you mean "
           "'layer_norm'?"));
 }

@@ -53,9 +53,21 @@ TEST(Schema, SaysWhatDoesNotFit) {
   expect({x, 1, arg("out", 3)}, "'out' must be a tensor");
 }
 
+TEST(Schema, TakesPyTorchsDefaultsAndNamespaces) {
+  const Schema schema(
+      "acme::pool(Tensor A, int[] size=[2, 3], int[] pad=[], str mode='a,b') -> Tensor");
+  const std::vector<NamedArgument> arguments{arg("A", Tensor::placeholder({1}, DType::f32))};
+  const BoundCall call = schema.bind(arguments);
+  EXPECT_EQ(call.op, "acme::pool");
+  EXPECT_THAT(call.integers(1), testing::ElementsAre(2, 3));
+  EXPECT_THAT(call.integers(2), testing::IsEmpty());
+  EXPECT_EQ(call.text(3), "a,b");
+}
+
 TEST(Schema, RefusesMalformedText) {
   for (const char* text : {"op", "op(Tensor x)", "(Tensor x) -> Tensor", "op(Matrix x) -> Tensor",
-                           "op(Tensor) -> Tensor", "op(int n=many) -> Tensor"}) {
+                           "op(Tensor) -> Tensor", "op(int n=many) -> Tensor",
+                           "op(int[] d=[0,x]) -> Tensor", "op(str s='a) -> Tensor"}) {
     EXPECT_THAT([&] { Schema{text}.name(); }, Fails(ErrorCode::usage, "malformed")) << text;
   }
   EXPECT_THAT([] { Schema{"op(int n=0.5) -> Tensor"}.name(); }, Fails(ErrorCode::usage, "integer"));
