@@ -39,6 +39,7 @@ std::string fault_in(const TuningRule& rule, const std::vector<Knob>& knobs) {
   const auto knob = std::ranges::find(knobs, rule.key, &Knob::name);
   if (knob == knobs.end()) {
     std::vector<std::string_view> names;
+    names.reserve(knobs.size());
     for (const Knob& each : knobs) names.push_back(each.name);
     return fmt::format("but its keys are {}", fmt::join(names, ", "));
   }
@@ -96,12 +97,14 @@ std::shared_ptr<const Candidates> Registry::publish(Entry& entry, Candidates nex
   return earlier;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): `try_emplace` moves it.
 void Registry::define(Operator op) {
   const std::string_view name = op.schema.name();
   std::vector<TuningRule> rules = rules_for(tuning_, name, op.knobs);
   const std::scoped_lock lock(mutex());
-  if (entries_.contains(name))
+  if (entries_.contains(name)) {
     fail(ErrorCode::usage, "[{}] An operator of this name is defined already.", name);
+  }
   publish(entries_.try_emplace(name, std::move(op), std::move(rules)).first->second,
           {.filter = filter_});
 }

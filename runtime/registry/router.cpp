@@ -239,7 +239,7 @@ std::int64_t Call::tuning(std::string_view key, std::int64_t otherwise) const {
   const Target& target = router->target;
   for (const TuningRule& rule : override ? override->tuning : router->op.tuning) {
     const bool is_theirs =
-        rule.vendor == target.vendor || (override && rule.vendor == override->owner);
+        rule.vendor == target.vendor || (override != nullptr && rule.vendor == override->owner);
     if (is_theirs && rule.key == normalized(key) &&
         (rule.arch.empty() || arch_matches(rule.arch, target.arch))) {
       return rule.value;
