@@ -1,8 +1,5 @@
 #include "runtime/c/boundary.h"
 
-#include <set>
-
-#include "runtime/core/fork.h"
 #include "runtime/device/device_state.h"
 #include "runtime/device/plugin_loader.h"
 
@@ -37,16 +34,6 @@ Device device_from(gems_device device) {
 
 gems_device handle_of(Device device) {
   return reinterpret_cast<gems_device>(&DeviceState::of(device));
-}
-
-const char* lasting(std::string_view text) {
-  struct Texts {
-    ForkSafeMutex mutex;
-    std::set<std::string> all;
-  };
-  auto& texts = immortal<Texts>();
-  const std::scoped_lock lock(texts.mutex);
-  return texts.all.emplace(text).first->c_str();
 }
 
 const void* hand_over(const void* bytes, std::size_t size, std::shared_ptr<const void> owner) {

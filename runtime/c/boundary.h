@@ -13,6 +13,7 @@
 #include "gems/c_api.h"
 #include "gems/device.h"
 #include "runtime/core/error.h"
+#include "runtime/core/lasting.h"
 #include "runtime/core/lifetime.h"
 #include "runtime/core/status.h"
 
@@ -100,9 +101,6 @@ class Listing {
 };
 
 gems_device handle_of(Device device);
-
-/// A copy that is never freed. Equal texts share one, so it is only for those that are few.
-const char* lasting(std::string_view text);
 
 /// A copy for `gems_free`, which keeps `owner` alive.
 const void* hand_over(const void* bytes, std::size_t size, std::shared_ptr<const void> owner = {});

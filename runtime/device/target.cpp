@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "runtime/core/error.h"
-#include "runtime/core/lifetime.h"
+#include "runtime/core/lasting.h"
 #include "runtime/core/text.h"
 #include "runtime/device/device_state.h"
 #include "runtime/device/plugin_loader.h"
@@ -49,17 +49,8 @@ Target Target::parse(std::string_view name) {
     fail(ErrorCode::unavailable,
          "This build of Gems has no back end for the target '{}'. It has one for cpu.", name);
   }
-  if (parts.size() == 1) return of(vendor);
   // The caller's text does not outlive the target.
-  struct Spellings {
-    ForkSafeMutex mutex;
-    std::set<std::string> all;
-  };
-  Target target = of(vendor, parts[1]);
-  auto& spellings = immortal<Spellings>();
-  const std::scoped_lock lock(spellings.mutex);
-  target.arch = *spellings.all.emplace(target.arch).first;
-  return target;
+  return parts.size() == 1 ? of(vendor) : of(vendor, lasting(parts[1]));
 }
 
 std::string Target::device_id() const { return gems::device_id(*vendor, index); }
