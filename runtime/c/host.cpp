@@ -33,6 +33,7 @@ void visit_option(Options& options, gems_option option, const auto& visit) {
     case GEMS_OPTION_ALLOW_TF32: return visit(options.allow_tf32, "allow_tf32");
     case GEMS_OPTION_DETERMINISTIC: return visit(options.deterministic, "deterministic");
     case GEMS_OPTION_AUTOTUNE: return visit(options.autotune, "autotune");
+    case GEMS_OPTION_CHECK_BOUNDS: return visit(options.check_bounds, "check_bounds");
     default: refuse(ErrorCode::usage, "{} is not a gems_option.", option);
   }
 }
@@ -167,4 +168,9 @@ gems_status gems_set_log_sink(gems_log_sink sink, void* user) {
     sink(user, static_cast<gems_log_level>(level), std::string(message).c_str());
   };
   return run_as(__func__, [&] { set_log_sink(sink ? LogSink(adapter) : nullptr); });
+}
+
+gems_status gems_set_print_sink(gems_print_sink sink, void* user) {
+  const auto adapter = [=](std::string_view lines) { sink(user, std::string(lines).c_str()); };
+  return run_as(__func__, [&] { set_print_sink(sink ? PrintSink(adapter) : nullptr); });
 }

@@ -26,6 +26,11 @@ void set_log_sink(LogSink sink) {
   immortal<Hook<LogSink>>().set(std::move(sink), is_set);
 }
 
+void set_print_sink(PrintSink sink) {
+  const bool is_set = static_cast<bool>(sink);
+  immortal<Hook<PrintSink>>().set(std::move(sink), is_set);
+}
+
 bool is_logged(LogLevel level) { return level >= settings().log_level; }
 
 void log(LogLevel level, std::string_view message) {
@@ -37,6 +42,16 @@ void log(LogLevel level, std::string_view message) {
   constexpr std::array kNames{"debug", "info", "warning", "error"};
   write_all(STDERR_FILENO,
             fmt::format("gems: {}: {}\n", kNames.at(static_cast<std::size_t>(level)), message));
+}
+
+void print_lines(std::string_view lines) {
+  if (const auto sink = immortal<Hook<PrintSink>>().get()) {
+    (*sink)(lines);
+  } else if (const auto log_sink = immortal<Hook<LogSink>>().get()) {
+    (*log_sink)(LogLevel::info, lines.substr(0, lines.rfind('\n')));
+  } else {
+    write_all(STDOUT_FILENO, lines);
+  }
 }
 
 void warn_once(const std::string& topic, std::string_view message) {

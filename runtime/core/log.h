@@ -13,6 +13,9 @@ bool is_logged(LogLevel level);
 /// Passes `message` to the sink if it does.
 void log(LogLevel level, std::string_view message);
 
+/// Passes on what a kernel has printed, as `set_print_sink` says.
+void print_lines(std::string_view lines);
+
 /// Logs a warning, unless one with this `topic` was logged before.
 void warn_once(const std::string& topic, std::string_view message);
 

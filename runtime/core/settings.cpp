@@ -76,6 +76,7 @@ Settings read_environment() {
   s.compiler = anchored(variable("GEMS_COMPILER"));
   s.compile_timeout = milliseconds(integer("GEMS_COMPILE_TIMEOUT_MS", 1, kDayInMs, 120'000));
   s.dump_dir = anchored(variable("GEMS_DUMP"));
+  s.check_bounds = flag("GEMS_CHECK_BOUNDS", false);
   s.log_level = choice<LogLevel>("GEMS_LOG",
                                  {{"debug", LogLevel::debug},
                                   {"info", LogLevel::info},
@@ -147,6 +148,7 @@ Settings changed_by(const Options& options, Settings s) {
   s.matmul_precision = precision_under(options, s.matmul_precision);
   s.deterministic = options.deterministic.value_or(s.deterministic);
   s.autotune = options.autotune.value_or(s.autotune);
+  s.check_bounds = options.check_bounds.value_or(s.check_bounds);
   check_range("threads", s.threads, kMaxThreads);
   check_range("inter_op_threads", s.inter_op_threads, kMaxThreads);
   check_range("fallback", static_cast<int>(s.fallback), static_cast<int>(Fallback::error));
@@ -187,7 +189,8 @@ Options options() {
           .allow_tf32 = now.matmul_precision != MatmulPrecision::highest,
           .matmul_precision = now.matmul_precision,
           .deterministic = now.deterministic,
-          .autotune = now.autotune};
+          .autotune = now.autotune,
+          .check_bounds = now.check_bounds};
 }
 
 void configure(const Options& options) {

@@ -29,6 +29,7 @@ struct Settings {
   std::filesystem::path compiler;
   std::chrono::milliseconds compile_timeout{};
   std::filesystem::path dump_dir;
+  bool check_bounds = false;
   LogLevel log_level = LogLevel::warn;
   int threads = 0;
   Fallback fallback = Fallback::warn;

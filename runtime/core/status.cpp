@@ -10,7 +10,7 @@ namespace gems {
 namespace {
 
 static_assert(GEMS_USAGE == static_cast<int>(ErrorCode::usage) &&
-              GEMS_INTERNAL == static_cast<int>(ErrorCode::internal));
+              GEMS_KERNEL_FAULT == static_cast<int>(ErrorCode::kernel_fault));
 
 struct Cause : std::string {};
 
@@ -47,7 +47,7 @@ const char* last_failure() noexcept { return last_cause; }
 std::string take_failure() { return std::string(trim(std::exchange(last_cause, ""))); }
 
 void throw_failure(gems_status status, std::string_view operation, std::string_view who) {
-  const bool is_known = status >= GEMS_USAGE && status <= GEMS_INTERNAL;
+  const bool is_known = status >= GEMS_USAGE && status <= GEMS_KERNEL_FAULT;
   const auto code = is_known ? static_cast<ErrorCode>(status) : ErrorCode::unavailable;
   const std::string cause = take_failure();
   if (cause.empty())

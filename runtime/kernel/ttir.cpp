@@ -3,13 +3,19 @@
 #include "runtime/kernel/kernel_cache.h"
 
 namespace gems {
-CompiledKernel::CompiledKernel(std::string_view ttir, Device device)
-    : kernel_(load_kernel(ttir, Target::of(device))) {}
 
-const std::string& CompiledKernel::name() const { return kernel_->name; }
+class CompiledKernel::Variants {
+ public:
+  std::shared_ptr<const LoadedKernel> kernel;
+};
+
+CompiledKernel::CompiledKernel(std::string_view ttir, Device device)
+    : variants_(std::make_shared<Variants>(load_kernel(ttir, Target::of(device)))) {}
+
+const std::string& CompiledKernel::name() const { return variants_->kernel->name; }
 
 void CompiledKernel::launch(const Grid& grid, const std::vector<Argument>& arguments) const {
-  launch_on_current_stream(kernel_, grid, arguments);
+  launch_on_current_stream(variants_->kernel, grid, arguments);
 }
 
 std::string compile(std::string_view ttir, std::string_view target) {

@@ -149,9 +149,10 @@ enum {
   GEMS_OPTION_INTER_OP_THREADS,
   GEMS_OPTION_FALLBACK,          ///< One of GEMS_FALLBACK_*.
   GEMS_OPTION_MATMUL_PRECISION,  ///< A `gems_precision`.
-  GEMS_OPTION_ALLOW_TF32,        ///< 0 or 1, as are the next two.
+  GEMS_OPTION_ALLOW_TF32,        ///< 0 or 1, as are the next three.
   GEMS_OPTION_DETERMINISTIC,
   GEMS_OPTION_AUTOTUNE,
+  GEMS_OPTION_CHECK_BOUNDS,
 };
 enum { GEMS_FALLBACK_ALLOW, GEMS_FALLBACK_WARN, GEMS_FALLBACK_ERROR };
 
@@ -420,6 +421,11 @@ GEMS_API gems_status gems_set_stream_source(gems_stream_source source, void* use
 typedef void (*gems_log_sink)(void* user, gems_log_level level, const char* message);
 /// Takes all of Gems' output, which otherwise goes to standard error.
 GEMS_API gems_status gems_set_log_sink(gems_log_sink sink, void* user);
+
+/// Receives the lines that one launch of a kernel has printed, each with its newline.
+typedef void (*gems_print_sink)(void* user, const char* lines);
+/// Without one they go to the log sink, and without that to standard output.
+GEMS_API gems_status gems_set_print_sink(gems_print_sink sink, void* user);
 
 #ifdef __cplusplus
 }

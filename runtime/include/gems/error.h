@@ -16,7 +16,8 @@ enum class ErrorCode {
   compile_failed,    ///< The kernel is malformed, or the compiler died or timed out.
   io,                ///< A file cannot be read or written, or its contents are bad.
   out_of_memory,
-  internal,  ///< A bug in Gems.
+  internal,      ///< A bug in Gems.
+  kernel_fault,  ///< A running kernel failed an assertion, or a check of `Options::check_bounds`.
 };
 
 /// Every failure in Gems. The message gives the operation, the facts and the way out.

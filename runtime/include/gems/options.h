@@ -38,6 +38,9 @@ struct Options {
   std::optional<bool> deterministic = {};
   /// Whether an implementation may time several ways to serve a call, unless `deterministic`.
   std::optional<bool> autotune = {};
+  /// For debugging: a kernel that reads or writes outside the tensors passed to it throws
+  /// `kernel_fault`. Kernels are compiled again for this, and run several times slower.
+  std::optional<bool> check_bounds = {};
 
   bool operator==(const Options&) const = default;
 };

@@ -42,6 +42,7 @@ enum {
   GEMS_IO,
   GEMS_OUT_OF_MEMORY,
   GEMS_INTERNAL,
+  GEMS_KERNEL_FAULT,  ///< A running kernel failed an assertion or a bounds check.
 };
 
 typedef int32_t gems_dtype;
@@ -172,7 +173,9 @@ typedef struct gems_driver {
 
 typedef struct gems_compile_request {
   size_t size;
-  /// One `tt.func`, which Gems has checked. It holds no type that the device lacks.
+  /// A module that Gems has checked, with one public `tt.func` and maybe private ones that it
+  /// calls. It holds no type that the device lacks. docs/vendors.md says what becomes of prints,
+  /// assertions and bounds checks.
   const char* ttir;
   const char* arch;
   /// What `gems_binary::symbol` will be.

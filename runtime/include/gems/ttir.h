@@ -30,11 +30,14 @@ class GEMS_API CompiledKernel {
 
   /// Runs the grid on the current stream. Arguments come in the order of the `tt.func`: a tensor
   /// for each pointer, and a number for the rest. A wrong type and a broken `tt.divisibility`
-  /// promise are errors; staying within the tensors is up to the kernel. Any thread may call this.
+  /// promise are errors. Staying within the tensors is up to the kernel, unless
+  /// `Options::check_bounds` is on now. A failed check or `tt.assert` is a `kernel_fault`. Any
+  /// thread may call this.
   void launch(const Grid& grid, const std::vector<Argument>& arguments) const;
 
  private:
-  std::shared_ptr<const class LoadedKernel> kernel_;
+  class Variants;
+  std::shared_ptr<Variants> variants_;
 };
 
 /// The machine code of a kernel; for "cpu" or "cpu:x86-64-v3", a shared object. Needs no device.
