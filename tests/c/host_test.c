@@ -68,7 +68,7 @@ static void configures(void) {
   FAILS(set(GEMS_OPTION_AUTOTUNE, 2), GEMS_BAD_SETTING,
         "[gems_configure] autotune is 2, but must be 0 or 1.");
   FAILS(set(0, 1), GEMS_USAGE, "[gems_configure] 0 is not a gems_option.");
-  FAILS(gems_get_option(8, &(int64_t){0}), GEMS_USAGE, "[gems_get_option] 8 is not a gems_option.");
+  FAILS(gems_get_option(9, &(int64_t){0}), GEMS_USAGE, "[gems_get_option] 9 is not a gems_option.");
   FAILS(gems_configure(NULL, 1), GEMS_USAGE, "[gems_configure] 'settings' is null.");
   CHECK(option(GEMS_OPTION_INTER_OP_THREADS) == 0 && option(GEMS_OPTION_ALLOW_TF32) == 0);
   CHECK(option(GEMS_OPTION_FALLBACK) == GEMS_FALLBACK_WARN && option(GEMS_OPTION_AUTOTUNE) == 0);
