@@ -1,0 +1,40 @@
+# The package `gems`. The build folder's python/ is a whole installation of it, for PYTHONPATH.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG REQUIRED)
+
+set(site ${CMAKE_CURRENT_BINARY_DIR})
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(gems_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN gems ${native_sources})
+target_include_directories(gems_python PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(gems_python PRIVATE Gems::gems gems_fmt)
+set_target_properties(gems_python PROPERTIES
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${site}/gems)
+set_source_files_properties(native/module.cpp PROPERTIES
+  COMPILE_DEFINITIONS GEMS_VERSION="${PROJECT_VERSION}")
+# nanobind's own sources are not ours to mend.
+target_compile_options(nanobind-static PRIVATE -w)
+if(GEMS_BUILD_COMPILER)
+  add_dependencies(gems_python gems_compiler)
+endif()
+
+# The sources are linked, so that an edit needs no build.
+file(GLOB old_links ${site}/gems/*)
+foreach(link ${old_links})
+  if(IS_SYMLINK ${link})
+    file(REMOVE ${link})
+  endif()
+endforeach()
+file(MAKE_DIRECTORY ${site}/gems)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} gems/*)
+list(REMOVE_ITEM sources gems/__pycache__)
+foreach(source ${sources})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${site}/${source} SYMBOLIC)
+endforeach()
+
+# Triton finds its back ends by their entry points.
+file(WRITE ${site}/gems.dist-info/METADATA
+     "Metadata-Version: 2.1\nName: gems\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${site}/gems.dist-info/entry_points.txt "[triton.backends]\ncpu = gems.triton\n")
