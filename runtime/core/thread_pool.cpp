@@ -27,7 +27,7 @@ namespace {
 enum class State : std::uint32_t { idle, invited, working };
 
 /// A worker's state, which the worker and the caller wait on in turn.
-class Signal {
+class alignas(64) Signal {
  public:
   /// Spins before it sleeps, also after each wake-up, since launches come in quick runs.
   void wait_for(State wanted) {
@@ -63,18 +63,78 @@ class Signal {
   std::atomic<std::uint32_t> sleepers_ = 0;
 };
 
-/// One thread's part in a loop. A thread gets the same share of each loop, which keeps its data in
-/// its own cache, and helps with the others' shares when it is done.
-struct Member {
-  alignas(64) Signal signal;
-  alignas(64) std::atomic<std::int64_t> next = 0;
-  std::int64_t end = 0;
+/// A loop, divided among a team. A thread gets the same share of each loop, which keeps its data in
+/// its own cache, and helps with the others' shares when it is done. None ever waits for another.
+class SharedLoop {
+ public:
+  explicit SharedLoop(std::size_t largest_team) : shares_(largest_team) {}
+
+  void make_room(std::size_t largest_team) { shares_ = std::vector<Share>(largest_team); }
+
+  /// Before any thread works on it.
+  void start(std::int64_t count, std::size_t team, LoopBody body, const void* context) {
+    team_ = team;
+    body_ = body;
+    context_ = context;
+    fegetmode(&arithmetic_);
+    const auto parts = static_cast<std::int64_t>(team);
+    least_chunk_ = std::max<std::int64_t>(count / parts / 16, 1);
+    for (std::int64_t i = 0, begin = 0; i < parts; ++i) {
+      shares_[i].next.store(begin, std::memory_order_relaxed);
+      shares_[i].end = begin += count / parts + (i < count % parts ? 1 : 0);
+    }
+  }
+
+  /// Has this thread flush subnormals, and round, as the one that started the loop does.
+  void adopt_arithmetic() const { fesetmode(&arithmetic_); }
+
+  void work(std::size_t member) noexcept {
+    try {
+      for (std::size_t turn = 0; turn < team_; ++turn) drain(shares_[(member + turn) % team_]);
+    } catch (...) {
+      if (!failed_.test_and_set()) error_ = std::current_exception();
+    }
+  }
+
+  /// Once no thread works on it: the first error, or null.
+  std::exception_ptr finish() {
+    failed_.clear(std::memory_order_relaxed);
+    return std::exchange(error_, nullptr);
+  }
+
+ private:
+  struct alignas(64) Share {
+    std::atomic<std::int64_t> next = 0;
+    std::int64_t end = 0;
+  };
+
+  // Chunks shrink as the share runs out: few claims, and little left for one thread at the end.
+  void drain(Share& share) const {
+    std::int64_t begin = share.next.load(std::memory_order_relaxed);
+    while (begin < share.end) {
+      const std::int64_t chunk = std::max((share.end - begin) / 4, least_chunk_);
+      const std::int64_t end = std::min(begin + chunk, share.end);
+      if (!share.next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) continue;
+      body_(context_, begin, end);
+      begin = end;
+    }
+  }
+
+  std::vector<Share> shares_;
+  std::size_t team_ = 0;
+  std::int64_t least_chunk_ = 1;
+  LoopBody body_ = nullptr;
+  const void* context_ = nullptr;
+  femode_t arithmetic_{};
+
+  std::atomic_flag failed_;
+  std::exception_ptr error_;
 };
 
 /// Workers are detached and the pool is never destroyed, so nothing here can block `exit`.
 class Pool {
  public:
-  Pool() { members_.push_back(std::make_unique<Member>()); }
+  Pool() { members_.push_back(std::make_unique<Signal>()); }
 
   /// A forked child has none of its parent's threads, so it gets a new pool.
   static Pool& instance() {
@@ -92,27 +152,17 @@ class Pool {
       body(context, 0, count);
       return;
     }
-    team_ = hire(threads);
-    body_ = body;
-    context_ = context;
-    fegetmode(&arithmetic_);
-    const auto team = static_cast<std::int64_t>(team_);
-    least_chunk_ = std::max<std::int64_t>(count / team / 16, 1);
-    for (std::int64_t i = 0, begin = 0; i < team; ++i) {
-      members_[i]->next.store(begin, std::memory_order_relaxed);
-      members_[i]->end = begin += count / team + (i < count % team ? 1 : 0);
-    }
-
-    for (std::size_t i = 1; i < team_; ++i) members_[i]->signal.change(State::idle, State::invited);
-    work(0);
+    const std::size_t team = hire(threads);
+    loop_.start(count, team, body, context);
+    for (std::size_t i = 1; i < team; ++i) members_[i]->change(State::idle, State::invited);
+    loop_.work(0);
     // A worker that has not woken yet is not waited for: its share is done.
-    for (std::size_t i = 1; i < team_; ++i) {
-      Signal& signal = members_[i]->signal;
+    for (std::size_t i = 1; i < team; ++i) {
+      Signal& signal = *members_[i];
       if (!signal.change(State::invited, State::idle)) signal.wait_for(State::idle);
     }
 
-    const std::exception_ptr error = std::exchange(error_, nullptr);
-    failed_.clear(std::memory_order_relaxed);
+    const std::exception_ptr error = loop_.finish();
     busy_.clear(std::memory_order_release);
     if (error) std::rethrow_exception(error);
   }
@@ -124,9 +174,10 @@ class Pool {
     if (members_.size() >= threads) return threads;
     try {
       members_.reserve(threads);
+      loop_.make_room(threads);
       while (members_.size() < threads) {
-        auto member = std::make_unique<Member>();
-        start_background_thread("gems-worker", [this, signal = &member->signal,
+        auto member = std::make_unique<Signal>();
+        start_background_thread("gems-worker", [this, signal = member.get(),
                                                 index = members_.size()] { serve(signal, index); });
         members_.push_back(std::move(member));
       }
@@ -140,29 +191,9 @@ class Pool {
     while (true) {
       signal->wait_for(State::invited);
       if (!signal->change(State::invited, State::working)) continue;
-      fesetmode(&arithmetic_);
-      work(index);
+      loop_.adopt_arithmetic();
+      loop_.work(index);
       signal->change(State::working, State::idle);
-    }
-  }
-
-  void work(std::size_t index) noexcept {
-    try {
-      for (std::size_t turn = 0; turn < team_; ++turn) drain(*members_[(index + turn) % team_]);
-    } catch (...) {
-      if (!failed_.test_and_set()) error_ = std::current_exception();
-    }
-  }
-
-  // Chunks shrink as the share runs out: few claims, and little left for one thread at the end.
-  void drain(Member& share) const {
-    std::int64_t begin = share.next.load(std::memory_order_relaxed);
-    while (begin < share.end) {
-      const std::int64_t chunk = std::max((share.end - begin) / 4, least_chunk_);
-      const std::int64_t end = std::min(begin + chunk, share.end);
-      if (!share.next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) continue;
-      body_(context_, begin, end);
-      begin = end;
     }
   }
 
@@ -171,39 +202,23 @@ class Pool {
   std::atomic_flag busy_;
 
   // The caller that holds `busy_` writes these before it invites anyone. Member 0 is that caller.
-  std::vector<std::unique_ptr<Member>> members_;
-  std::size_t team_ = 0;
-  std::int64_t least_chunk_ = 1;
-  LoopBody body_ = nullptr;
-  const void* context_ = nullptr;
-  femode_t arithmetic_{};  // Whether the caller flushes subnormals, and how it rounds.
-
-  std::atomic_flag failed_;
-  std::exception_ptr error_;
+  std::vector<std::unique_ptr<Signal>> members_;
+  SharedLoop loop_{1};
 };
 
-/// Gives the host one task for each thread. Their arithmetic is the caller's, as in the pool.
-void run_on_host(const ParallelLoop& loop, std::int64_t count, int tasks, LoopBody body,
+/// Gives the host one task for each thread.
+void run_on_host(const ParallelLoop& host, std::int64_t count, int tasks, LoopBody body,
                  const void* context) {
-  femode_t callers{};
-  fegetmode(&callers);
-  std::atomic_flag failed;
-  std::exception_ptr error;
-  const auto start_of = [&](int task) {
-    return count / tasks * task + std::min<std::int64_t>(task, count % tasks);
-  };
-  loop(tasks, [&](int task) {
+  SharedLoop loop(tasks);
+  loop.start(count, tasks, body, context);
+  host(tasks, [&](int task) {
     femode_t own{};
     fegetmode(&own);
-    fesetmode(&callers);
-    try {
-      body(context, start_of(task), start_of(task + 1));
-    } catch (...) {
-      if (!failed.test_and_set()) error = std::current_exception();
-    }
+    loop.adopt_arithmetic();
+    loop.work(task);
     fesetmode(&own);
   });
-  if (error) std::rethrow_exception(error);
+  if (const std::exception_ptr error = loop.finish()) std::rethrow_exception(error);
 }
 
 }  // namespace

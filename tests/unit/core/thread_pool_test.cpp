@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <thread>
 
+#include "gems/host.h"
 #include "runtime/core/cpu_count.h"
 #include "tests/support/sandbox.h"
 
@@ -68,6 +69,19 @@ TEST(ThreadPool, PassesAnExceptionToTheCallerAndGoesOn) {
   };
   EXPECT_THAT(throwing, Fails(ErrorCode::internal, "the last"));
   EXPECT_TRUE(meets(3));
+}
+
+TEST(ThreadPool, AHostsTaskDoesTheSharesOfThoseThatAreLate) {
+  const ScopedEnv env("GEMS_NUM_THREADS", "3");
+  std::int64_t done = 0;
+  set_parallel_loop([&](int count, const std::function<void(int)>& task) {
+    while (count-- > 0) {
+      task(count);
+      EXPECT_EQ(done, 1000);
+    }
+  });
+  parallel_for(1000, 3, [&](std::int64_t begin, std::int64_t end) { done += end - begin; });
+  set_parallel_loop(nullptr);
 }
 
 TEST(ThreadPool, AForkedChildGetsItsOwnWorkers) {
