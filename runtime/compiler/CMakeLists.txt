@@ -1,7 +1,7 @@
 set(generated ${PROJECT_BINARY_DIR}/generated/tt)
 file(MAKE_DIRECTORY ${generated})
 set(tablegen_outputs)
-foreach(part IN ITEMS dialect:dialect enums:enum types:typedef ops:op)
+foreach(part IN ITEMS dialect:dialect enums:enum attributes:attrdef types:typedef ops:op)
   string(REPLACE ":" ";" part ${part})
   list(GET part 0 file)
   list(GET part 1 generator)
@@ -28,3 +28,14 @@ target_include_directories(gems_compiler_parts SYSTEM PRIVATE ${generated})
 target_link_libraries(gems_compiler_parts PUBLIC gems_private gems_llvm)
 # These files mostly call into MLIR and LLVM, so more optimisation would only slow the build.
 target_compile_options(gems_compiler_parts PRIVATE -O1)
+
+# Reading MLIR's headers takes most of each file's time, so the files of a folder are compiled as
+# one. A linter wants them one by one, and sets CMAKE_UNITY_BUILD to OFF.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set_target_properties(gems_compiler_parts PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endif()

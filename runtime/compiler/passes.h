@@ -9,8 +9,19 @@
 
 namespace gems::compiler {
 
+/// inline-calls: leaves only the public function. A callee of several blocks becomes an
+/// `scf.execute_region`.
+std::unique_ptr<mlir::Pass> inline_calls();
+
 /// check-kernel: refuses, with its line, whatever the later passes cannot compile.
 std::unique_ptr<mlir::Pass> check_kernel();
+
+/// expand-operations: spells out the operations that no target has a better way for.
+std::unique_ptr<mlir::Pass> expand_operations();
+
+/// expand-fp8: keeps 8-bit reals as bits, and converts with integer arithmetic. Rounding toward
+/// zero is done in the same way.
+std::unique_ptr<mlir::Pass> expand_fp8();
 
 /// split-carried-offsets: a tile of pointers or offsets that a loop advances by the same amount in
 /// every lane becomes a fixed tile plus a carried scalar, so that its lanes can be classified.

@@ -12,8 +12,8 @@
 #include <mlir/Transforms/Passes.h>
 
 #include "runtime/compiler/analysis/signature.h"
-#include "runtime/compiler/cpu/codegen.h"
-#include "runtime/compiler/cpu/link.h"
+#include "runtime/compiler/cpu/code/codegen.h"
+#include "runtime/compiler/cpu/code/link.h"
 #include "runtime/compiler/dialect/tt.h"
 #include "runtime/compiler/passes.h"
 #include "runtime/core/error.h"
@@ -30,7 +30,10 @@ using Passes = SmallVector<std::unique_ptr<Pass>>;
 /// What holds for every target. The result is still TTIR.
 Passes front_end() {
   Passes passes;
+  passes.push_back(inline_calls());
   passes.push_back(check_kernel());
+  passes.push_back(expand_operations());
+  passes.push_back(expand_fp8());
   passes.push_back(split_carried_offsets());
   passes.push_back(createCanonicalizerPass());
   passes.push_back(createCSEPass());
@@ -61,15 +64,15 @@ std::string printed(const Printable& ir) {
   return text;
 }
 
+}  // namespace
+
+struct Pipeline::State {
 /// A pass that stays ready from one kernel to the next.
 struct Stage {
   StringRef name;
   std::unique_ptr<PassManager> manager;
 };
 
-}  // namespace
-
-struct Pipeline::State {
   const Machine& machine;
   Codegen codegen;
   MLIRContext context{MLIRContext::Threading::DISABLED};
@@ -157,9 +160,12 @@ KernelBinary Pipeline::compile(std::string_view ttir, const std::string& dump_pr
 
 KernelBinary Pipeline::describe(std::string_view ttir) {
   const auto module = state_->parse(ttir);
-  state_->run(state_->stages.front(), *module, /*verify=*/false);
+  const Capabilities uses = types_in(*module);
+  for (const auto& stage : ArrayRef(state_->stages).take_front(state_->front_stages)) {
+    state_->run(stage, *module, /*verify=*/false);
+  }
   KernelBinary binary = describe_kernel(*module);
-  binary.uses = types_in(*module);
+  binary.uses = uses;
   return binary;
 }
 

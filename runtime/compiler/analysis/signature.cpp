@@ -18,7 +18,7 @@ DType dtype_of(Type type) {
   if (type.isF32()) return DType::f32;
   if (type.isF64()) return DType::f64;
   if (type.isInteger(1)) return DType::boolean;
-  if (type.isInteger(8)) return DType::i8;
+  if (type.isInteger(8) || tt::is_fp8(type)) return DType::i8;
   if (type.isInteger(16)) return DType::i16;
   return type.isInteger(32) ? DType::i32 : DType::i64;  // A pointer in memory is an i64.
 }
@@ -29,7 +29,7 @@ double cycles_in(Operation* op) {
   constexpr double kAssumedTurns = 8;
   double work = 0;
   if (auto dot = dyn_cast<tt::DotOp>(op)) {
-    work = static_cast<double>(tt::lanes_in(dot) * tt::shape_of(dot.getA())[1]) / 2;
+    work = static_cast<double>(tt::lanes_in(dot) * tt::shape_of(dot.getA()).back()) / 2;
   } else if (isa<tt::LoadOp, tt::StoreOp, tt::ReduceOp, tt::ScanOp>(op)) {
     work = static_cast<double>(tt::lanes_in(op->getOperand(0)));
   } else if (isa<tt::AtomicRMWOp, tt::AtomicCASOp>(op)) {

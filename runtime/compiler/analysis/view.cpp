@@ -2,6 +2,7 @@
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/Math/IR/Math.h>
+#include <mlir/Dialect/UB/IR/UBOps.h>
 
 #include "runtime/compiler/dialect/tt.h"
 
@@ -55,12 +56,12 @@ bool View::operator<(const View& other) const {
 
 bool is_view(Operation* op) {
   if (isa<tt::ReshapeOp>(op)) return long_dims(op->getOperand(0)) == long_dims(op->getResult(0));
-  return isa<tt::SplatOp, tt::BroadcastOp, tt::ExpandDimsOp, tt::TransOp>(op);
+  return isa<tt::SplatOp, tt::UnsplatOp, tt::BroadcastOp, tt::ExpandDimsOp, tt::TransOp>(op);
 }
 
 bool is_lanewise(Operation* op) {
   return op != nullptr && (op->hasTrait<OpTrait::Elementwise>() || is_view(op) ||
-                           isa<tt::LoadOp, tt::MakeRangeOp, arith::ConstantOp>(op));
+                           isa<tt::LoadOp, tt::MakeRangeOp, arith::ConstantOp, ub::PoisonOp>(op));
 }
 
 bool is_index_arithmetic(Operation* op) {
@@ -74,7 +75,7 @@ int cost_of(Operation* op) {
   if (is_index_arithmetic(op)) return 0;
   if (isa<arith::DivFOp, math::SqrtOp, math::RsqrtOp>(op)) return 8;
   if (isa<math::AbsFOp, math::AbsIOp, math::FmaOp, math::CopySignOp>(op)) return 1;
-  return isa<math::MathDialect>(op->getDialect()) || isa<arith::RemFOp>(op) ? 12 : 1;
+  return isa<math::MathDialect>(op->getDialect()) || isa<arith::RemFOp, tt::ExternOp>(op) ? 12 : 1;
 }
 
 int innermost(ArrayRef<std::int64_t> shape) {

@@ -96,7 +96,7 @@ class NextOperand {
       source = source->getOperand(0).getDefiningOp();
     }
     auto load = dyn_cast_or_null<tt::LoadOp>(source);
-    if (!load) return;
+    if (!load || tt::shape_of(load).size() != 2) return;
     const auto shape = tt::shape_of(load);
     const auto is_contiguous = [&](int axis) {
       return program.lanes.along(View::of(load.getPointer()), axis) == Lanes::affine;
@@ -133,13 +133,21 @@ class NextOperand {
   std::int64_t rows_per_pause_ = 0;
 };
 
+/// One matrix of a batch.
+Buffer matrix_of(Emitter& emit, Buffer batch, Value index, std::int64_t elements) {
+  batch.base = emit.offset(batch.base, batch.element, emit.mul(index, elements));
+  batch.strides.erase(batch.strides.begin(), batch.strides.end() - 2);
+  return batch;
+}
+
 }  // namespace
 
 void emit_dot(Program& program, tt::DotOp op) {
   Emitter& emit = program.emit;
-  const std::int64_t m = op.getType().getDimSize(0);
-  const std::int64_t n = op.getType().getDimSize(1);
-  const std::int64_t depth = op.getA().getType().getDimSize(1);
+  const auto shape = tt::shape_of(op);
+  const std::int64_t m = shape[shape.size() - 2];
+  const std::int64_t n = shape.back();
+  const std::int64_t depth = tt::shape_of(op.getA()).back();
   Type sum = op.getType().getElementType();
   if (bytes_of(sum) < 4) sum = sum.isInteger() ? Type(emit.getI32Type()) : emit.getF32Type();
   const RegisterBlock block(program.machine, sum, m, n);
@@ -147,11 +155,11 @@ void emit_dot(Program& program, tt::DotOp op) {
   // Loading an operand is its packing: `a` by rows, and `b` in panels as wide as the block.
   Buffer a = program.buffers.lookup(op.getA());
   if (a.element != sum) {
-    a = program.allocate({m, depth}, sum);
+    a = program.allocate(tt::shape_of(op.getA()), sum);
     emit_fill(program, op.getA(), a);
   }
-  Buffer b = program.allocate({depth, n}, sum);
-  b.strides[0] = b.panel = block.columns();
+  Buffer b = program.allocate(tt::shape_of(op.getB()), sum);
+  b.strides[shape.size() - 2] = b.panel = block.columns();
   b.panel_stride = depth * b.panel;
   emit_fill(program, op.getB(), b);
 
@@ -159,24 +167,32 @@ void emit_dot(Program& program, tt::DotOp op) {
   const Buffer c = program.buffers.lookup_or(op.getC(), result);
   if (!program.buffers.contains(op.getC())) emit_fill(program, op.getC(), c);
 
-  // A panel stays in the first-level cache while all rows pass by it.
-  const Product product{emit, block, depth, a, b, c, result};
-  const auto leftover = static_cast<int>(m % block.rows);
-  const std::int64_t blocks = m / block.rows;
-  const std::int64_t pauses = blocks * (n / block.columns()) * product.parts();
-  const NextOperand next_a(program, op, op.getA(), pauses);
-  const NextOperand next_b(program, op, op.getB(), pauses);
-  emit.loop(n / block.columns(), 1, [&](Value panel) {
-    const Value column = emit.mul(panel, block.columns());
-    emit.loop(blocks, 1, [&](Value index) {
-      const Value call = emit.add(emit.mul(panel, blocks), index);
-      product.multiply(emit.mul(index, block.rows), block.rows, column, [&](Value part) {
-        const Value pause = emit.add(emit.mul(call, product.parts()), part);
-        next_a.prefetch_share(pause);
-        next_b.prefetch_share(pause);
+  emit.loop(tt::lanes_in(op) / (m * n), 1, [&](Value matrix) {
+    const Product product{emit,
+                          block,
+                          depth,
+                          matrix_of(emit, a, matrix, m * depth),
+                          matrix_of(emit, b, matrix, depth * n),
+                          matrix_of(emit, c, matrix, m * n),
+                          matrix_of(emit, result, matrix, m * n)};
+    // A panel stays in the first-level cache while all rows pass by it.
+    const auto leftover = static_cast<int>(m % block.rows);
+    const std::int64_t blocks = m / block.rows;
+    const std::int64_t pauses = blocks * (n / block.columns()) * product.parts();
+    const NextOperand next_a(program, op, op.getA(), pauses);
+    const NextOperand next_b(program, op, op.getB(), pauses);
+    emit.loop(n / block.columns(), 1, [&](Value panel) {
+      const Value column = emit.mul(panel, block.columns());
+      emit.loop(blocks, 1, [&](Value index) {
+        const Value call = emit.add(emit.mul(panel, blocks), index);
+        product.multiply(emit.mul(index, block.rows), block.rows, column, [&](Value part) {
+          const Value pause = emit.add(emit.mul(call, product.parts()), part);
+          next_a.prefetch_share(pause);
+          next_b.prefetch_share(pause);
+        });
       });
+      if (leftover > 0) product.multiply(emit.index(m - leftover), leftover, column, [](Value) {});
     });
-    if (leftover > 0) product.multiply(emit.index(m - leftover), leftover, column, [](Value) {});
   });
   program.buffers[op] = result;
 }

@@ -1,6 +1,7 @@
 #include "runtime/compiler/cpu/elementwise.h"
 
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Dialect/UB/IR/UBOps.h>
 #include <mlir/IR/IRMapping.h>
 #include <mlir/IR/Matchers.h>
 
@@ -38,11 +39,20 @@ Value constant_element(Emitter& emit, arith::ConstantOp constant) {
                                    tile ? tile.getSplatValue<TypedAttr>() : constant.getValue());
 }
 
+Values call_for_each_lane(Program& program, Region& function, TypeRange results,
+                          const Values& arguments) {
+  Emitter& emit = program.emit;
+  return emit.for_each_lane(arguments, results, [&](const Values& scalars) {
+    return program.lower_function(function, results, scalars);
+  });
+}
+
 }  // namespace
 
 Value apply(Emitter& emit, OpResult result, Values operands) {
   Operation* op = result.getOwner();
   if (auto constant = dyn_cast<arith::ConstantOp>(op)) return constant_element(emit, constant);
+  if (isa<ub::PoisonOp>(op)) return emit.zero(emit.lowered(result.getType()));
   if (isa<arith::SelectOp>(op)) return emit.select(operands[0], operands[1], operands[2]);
   if (isa<tt::AddPtrOp>(op)) {
     return emit.offset(operands[0], emit.lowered(tt::pointee_of(result.getType())), operands[1]);
@@ -79,10 +89,14 @@ Value apply(Emitter& emit, OpResult result, Values operands) {
   return value;
 }
 
-Values combine(Program& program, Operation* op, ArrayRef<Value> a, ArrayRef<Value> b) {
-  Block& body = op->getRegion(0).front();
+Values call(Program& program, Region& function, TypeRange results, const Values& arguments) {
+  Block& body = function.front();
+  const auto is_arithmetic = [](Operation& op) { return is_lanewise(&op) && !isa<tt::LoadOp>(op); };
+  if (!function.hasOneBlock() || !llvm::all_of(body.without_terminator(), is_arithmetic)) {
+    return call_for_each_lane(program, function, results, arguments);
+  }
   DenseMap<Value, Value> local;
-  for (auto [parameter, value] : llvm::zip(body.getArguments(), llvm::concat<const Value>(a, b))) {
+  for (auto [parameter, value] : llvm::zip(body.getArguments(), arguments)) {
     local[parameter] = value;
   }
   const auto lookup = [&](Value value) {
@@ -96,8 +110,14 @@ Values combine(Program& program, Operation* op, ArrayRef<Value> a, ArrayRef<Valu
     }
   }
   return llvm::map_to_vector(body.getTerminator()->getOperands(), [&](Value value) {
-    return program.emit.widen(lookup(value), width_of(a.front()));
+    return program.emit.widen(lookup(value), width_of(arguments.front()));
   });
+}
+
+Values combine(Program& program, Operation* op, ArrayRef<Value> a, ArrayRef<Value> b) {
+  Values both(a);
+  both.append(b.begin(), b.end());
+  return call(program, op->getRegion(0), op->getResultTypes(), both);
 }
 
 }  // namespace gems::compiler

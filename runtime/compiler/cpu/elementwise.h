@@ -11,4 +11,8 @@ mlir::Value apply(Emitter& emit, mlir::OpResult result, Values operands);
 Values combine(Program& program, mlir::Operation* op, llvm::ArrayRef<mlir::Value> a,
                llvm::ArrayRef<mlir::Value> b);
 
+/// Calls a function of scalars on vectors of one width, and gives elements of the types `results`.
+Values call(Program& program, mlir::Region& function, mlir::TypeRange results,
+            const Values& arguments);
+
 }  // namespace gems::compiler

@@ -30,29 +30,8 @@ Type Emitter::vector_of(Type element, int width) {
   return width == 1 ? element : VectorType::get(width, element);
 }
 
-namespace {
-
-Value constant(Emitter& emit, Type type, TypedAttr element) {
-  if (const auto vector = dyn_cast<VectorType>(type)) {
-    return arith::ConstantOp::create(emit, DenseElementsAttr::get(vector, element));
-  }
-  return arith::ConstantOp::create(emit, element);
-}
-
-}  // namespace
-
-Value Emitter::integer(Type type, std::int64_t value) {
-  const Type element = getElementTypeOrSelf(type);
-  const APInt bits = APInt(64, value, /*isSigned=*/true).trunc(element.getIntOrFloatBitWidth());
-  return constant(*this, type, getIntegerAttr(element, bits));
-}
-
-Value Emitter::real(Type type, double value) {
-  return constant(*this, type, getFloatAttr(getElementTypeOrSelf(type), value));
-}
-
 Value Emitter::zero(Type element) {
-  if (element.isIntOrFloat()) return constant(*this, element, getZeroAttr(element));
+  if (element.isIntOrFloat()) return constant(element, getZeroAttr(element));
   return LLVM::ZeroOp::create(*this, element);
 }
 
@@ -60,7 +39,7 @@ Value Emitter::select(Value condition, Value yes, Value no) {
   const int width = std::max({width_of(condition), width_of(yes), width_of(no)});
   yes = widen(yes, width);
   no = widen(no, width);
-  return op<arith::SelectOp>(condition, yes, no);
+  return Arithmetic::select(condition, yes, no);
 }
 
 Value Emitter::multiply_add(Value a, Value b, Value c) {
@@ -68,26 +47,11 @@ Value Emitter::multiply_add(Value a, Value b, Value c) {
   return LLVM::FMulAddOp::create(*this, a, b, c);
 }
 
-Value Emitter::resize(Value value, Type element) {
-  const Type type = vector_of(element, width_of(value));
-  if (type == value.getType()) return value;
-  const bool grows =
-      element.getIntOrFloatBitWidth() > getElementTypeOrSelf(value).getIntOrFloatBitWidth();
-  if (element.isInteger()) {
-    return grows ? op<arith::ExtSIOp>(type, value) : op<arith::TruncIOp>(type, value);
-  }
-  return grows ? op<arith::ExtFOp>(type, value) : op<arith::TruncFOp>(type, value);
-}
-
-Value Emitter::bitcast(Value value, Type element) {
-  return op<arith::BitcastOp>(vector_of(element, width_of(value)), value);
-}
-
 Value Emitter::widen(Value value, int width) {
   if (width_of(value) == width) return value;
   const Type type = vector_of(value.getType(), width);
   if (auto known = value.getDefiningOp<arith::ConstantOp>()) {
-    return constant(*this, type, known.getValue());
+    return constant(type, known.getValue());
   }
   const Value blank = LLVM::PoisonOp::create(*this, type);
   const Value first = LLVM::InsertElementOp::create(*this, blank, value, index(0));
@@ -115,6 +79,23 @@ Value Emitter::any(Value mask) {
   if (width_of(mask) == 1) return mask;
   return compare(Predicate::ne,
                  LLVM::BitcastOp::create(*this, getIntegerType(width_of(mask)), mask), 0);
+}
+
+Values Emitter::for_each_lane(const Values& vectors, TypeRange results,
+                              function_ref<Values(const Values&)> body) {
+  const int width = width_of(vectors.front());
+  if (width == 1) return body(vectors);
+  const Values blanks =
+      llvm::map_to_vector(results, [&](Type type) { return widen(zero(lowered(type)), width); });
+  return loop(index(0), index(width), 1, blanks, [&](Value lane, Values filled) {
+    const Values scalars = body(llvm::map_to_vector(vectors, [&](Value vector) -> Value {
+      return LLVM::ExtractElementOp::create(*this, vector, lane);
+    }));
+    for (auto [vector, scalar] : llvm::zip(filled, scalars)) {
+      vector = LLVM::InsertElementOp::create(*this, vector, scalar, lane);
+    }
+    return filled;
+  });
 }
 
 Value Emitter::offset(Value address, Type element, Value count) {

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <mlir/Dialect/Arith/IR/Arith.h>
-#include <mlir/IR/Builders.h>
-
 #include <cstdint>
 
-namespace gems::compiler {
+#include "runtime/compiler/arithmetic.h"
 
-using Values = llvm::SmallVector<mlir::Value>;
+namespace gems::compiler {
 
 inline constexpr std::int64_t kCacheLine = 64;
 
@@ -18,47 +15,19 @@ std::int64_t bytes_of(mlir::Type element);
 
 /// Writes the code that tiles are lowered to. Wherever a function takes several values, a scalar
 /// may stand for a vector with that value in every lane. Positions and counts are i64.
-class Emitter : public mlir::ImplicitLocOpBuilder {
+class Emitter : public Arithmetic {
  public:
-  using Value = mlir::Value;
-  using Type = mlir::Type;
-  using Predicate = mlir::arith::CmpIPredicate;
-
-  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+  using Arithmetic::Arithmetic;
 
   /// A scalar's type, or a tile's element type, with `tt` pointers as LLVM's.
   Type lowered(Type type);
   Type pointer_type();
   static Type vector_of(Type element, int width);
 
-  // Arithmetic.
-  template <class Op, class... Args>
-  Value op(Args&&... args) {
-    return createOrFold<Op>(std::forward<Args>(args)...);
-  }
-  Value index(std::int64_t value) { return integer(getI64Type(), value); }
-  Value integer(Type type, std::int64_t value);
-  Value real(Type type, double value);
   Value zero(Type element);
-  Value add(Value a, Value b) { return op<mlir::arith::AddIOp>(a, b); }
-  Value add(Value a, std::int64_t b) { return add(a, integer(a.getType(), b)); }
-  Value sub(Value a, Value b) { return op<mlir::arith::SubIOp>(a, b); }
-  Value mul(Value a, std::int64_t b) { return op<mlir::arith::MulIOp>(a, integer(a.getType(), b)); }
-  Value min(Value a, Value b) { return op<mlir::arith::MinSIOp>(a, b); }
-  Value max(Value a, Value b) { return op<mlir::arith::MaxSIOp>(a, b); }
-  Value bit_and(Value a, Value b) { return op<mlir::arith::AndIOp>(a, b); }
-  Value bit_and(Value a, std::int64_t b) { return bit_and(a, integer(a.getType(), b)); }
-  Value bit_or(Value a, Value b) { return op<mlir::arith::OrIOp>(a, b); }
-  Value compare(Predicate how, Value a, Value b) { return op<mlir::arith::CmpIOp>(how, a, b); }
-  Value compare(Predicate how, Value a, std::int64_t b) {
-    return compare(how, a, integer(a.getType(), b));
-  }
   Value select(Value condition, Value yes, Value no);
   /// `a * b + c`, fused where the machine can.
   Value multiply_add(Value a, Value b, Value c);
-  /// Between integers, with sign, or between reals.
-  Value resize(Value value, Type element);
-  Value bitcast(Value value, Type element);
 
   // Vectors.
   Value widen(Value value, int width);
@@ -67,6 +36,9 @@ class Emitter : public mlir::ImplicitLocOpBuilder {
   /// Lane `i` is lane `pick(i)` of `a` and `b` side by side. One lane gives a scalar.
   Value shuffle(Value a, Value b, int width, llvm::function_ref<int(int)> pick);
   Value any(Value mask);
+  /// Vectors of the `results`' elements, from a loop that calls `body` with each lane of `vectors`.
+  Values for_each_lane(const Values& vectors, mlir::TypeRange results,
+                       llvm::function_ref<Values(const Values&)> body);
 
   // Memory. A vector of addresses gathers or scatters, and a null mask admits every lane.
   Value offset(Value address, Type element, Value count);

@@ -39,13 +39,18 @@ class KernelLowering {
           emit.offset(entry.getArgument(0), emit.getI64Type(), parameter.getArgNumber());
       program_.scalars[parameter] = emit.load(slot, emit.lowered(parameter.getType()), 1);
     }
-    lower_body(kernel.getBody(), entry);
+    program_.lower_function = [this](Region& function, TypeRange results, const Values& arguments) {
+      return lower_function(function, results, arguments);
+    };
+    lower_body(kernel.getBody(), entry,
+               [&](Operation*) { LLVM::ReturnOp::create(emit, ValueRange()); });
   }
 
   std::int64_t scratch_bytes() const { return program_.scratch_bytes(); }
 
  private:
-  void lower_body(Region& body, Block& entry) {
+  /// `leave` ends each block whose terminator leaves the region.
+  void lower_body(Region& body, Block& entry, function_ref<void(Operation* last)> leave) {
     const auto order = getBlocksSortedByDominance(body);
     blocks_[order.front()] = &entry;
     for (Block* block : llvm::drop_begin(order)) {
@@ -63,9 +68,28 @@ class KernelLowering {
         cf::CondBranchOp::create(emit_, scalar(fork.getCondition()), blocks_[fork.getTrueDest()],
                                  yes, blocks_[fork.getFalseDest()], no);
       } else {
-        LLVM::ReturnOp::create(emit_, ValueRange());
+        leave(last);
       }
     }
+  }
+
+  /// Lowers a region of any number of blocks, and gives what it yields.
+  Values lower_nested(Region& body, TypeRange passed) {
+    auto nested = scf::ExecuteRegionOp::create(emit_, passed);
+    lower_body(body, nested.getRegion().emplaceBlock(),
+               [&](Operation* last) { scf::YieldOp::create(emit_, pass(last->getOperands())); });
+    emit_.setInsertionPointAfter(nested);
+    return nested.getResults();
+  }
+
+  // A combiner is lowered once for each place where it is called, in the middle of its sweep.
+  Values lower_function(Region& function, TypeRange results, const Values& arguments) {
+    function.walk([&](Operation* op) {
+      for (const Value stale : op->getResults()) program_.scalars.erase(stale);
+    });
+    receive(function.getArguments(), arguments);
+    return lower_nested(
+        function, llvm::map_to_vector(results, [&](Type type) { return emit_.lowered(type); }));
   }
 
   /// Lowers all but the terminator.
@@ -92,9 +116,16 @@ class KernelLowering {
           .Case([&](tt::StoreOp store) { emit_store(program_, store, plan_.stores_must_check()); })
           .Case([&](tt::DotOp dot) { emit_dot(program_, dot); })
           .Case([&](tt::ScanOp scan) { emit_scan(program_, scan); })
+          .Case([&](tt::JoinOp join) { emit_join(program_, join); })
+          .Case([&](tt::SplitOp split) { emit_split(program_, split); })
+          .Case([&](tt::GatherOp gather) { emit_gather(program_, gather); })
+          .Case([&](tt::HistogramOp counts) { emit_histogram(program_, counts); })
+          .Case([&](tt::MapOp map) { emit_map(program_, map); })
+          .Case([&](tt::HaltOp) { tt::HaltOp::create(emit_); })
           .Case([&](tt::ReshapeOp view) { receive(view.getResult(), pass(view.getSource())); })
           .Case<tt::AtomicRMWOp, tt::AtomicCASOp>([&](auto each) { emit_atomic(program_, each); })
-          .Case<scf::IfOp, scf::ForOp, scf::WhileOp>([&](auto each) { lower_control(each); });
+          .Case<scf::IfOp, scf::ForOp, scf::WhileOp, scf::ExecuteRegionOp>(
+              [&](auto each) { lower_control(each); });
     }
   }
 
@@ -140,10 +171,11 @@ class KernelLowering {
 
   void flush() {
     if (!waiting_) return;
-    prefetches_.add_prefetches(program_, *waiting_);
-    emit_sweep(program_, *waiting_);
-    for (const Fill& fill : waiting_->fills) program_.buffers[fill.source.value] = fill.buffer;
+    Sweep sweep = std::move(*waiting_);
     waiting_.reset();
+    prefetches_.add_prefetches(program_, sweep);
+    emit_sweep(program_, sweep);
+    for (const Fill& fill : sweep.fills) program_.buffers[fill.source.value] = fill.buffer;
   }
 
   // A tile crosses control flow as the address of its memory.
@@ -192,6 +224,10 @@ class KernelLowering {
     Block* block = emit_.createBlock(&region, region.end(), passed_types(parameters), locations);
     receive(parameters, block->getArguments());
     return block;
+  }
+
+  void lower_control(scf::ExecuteRegionOp op) {
+    receive(op.getResults(), lower_nested(op.getRegion(), passed_types(op.getResults())));
   }
 
   void lower_control(scf::IfOp op) {
@@ -295,6 +331,7 @@ class KernelLowering {
 
 void lower_module(ModuleOp module, const Machine& machine) {
   auto kernel = *module.getOps<tt::FuncOp>().begin();
+  kernel.walk([](tt::BarrierOp barrier) { barrier.erase(); });  // A program is one thread.
   Emitter emit(kernel.getLoc(), kernel);
   const SmallVector<Type> pointers(3, emit.pointer_type());
   const auto type = LLVM::LLVMFunctionType::get(emit.getType<LLVM::LLVMVoidType>(), pointers);

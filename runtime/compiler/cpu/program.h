@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include <functional>
 #include <map>
 
 #include "runtime/compiler/analysis/lanes.h"
@@ -38,6 +39,10 @@ class Program {
   llvm::DenseMap<mlir::Value, Buffer> buffers;
   /// Where a tile should be put if it is put in memory, to save its loop a copy.
   llvm::DenseMap<mlir::Value, mlir::Value> destinations;
+
+  /// Emits a region that takes and gives scalars, with any control flow, here and now.
+  std::function<Values(mlir::Region&, mlir::TypeRange results, const Values& arguments)>
+      lower_function;
 
   /// Whether `value` is read, as opposed to evaluated from its operands.
   bool holds(mlir::Value value) const { return scalars.contains(value) || buffers.contains(value); }

@@ -10,6 +10,11 @@ namespace gems::compiler {
 void emit_store(Program& program, tt::StoreOp op, bool must_check);
 void emit_dot(Program& program, tt::DotOp op);
 void emit_scan(Program& program, tt::ScanOp op);
+void emit_join(Program& program, tt::JoinOp op);
+void emit_split(Program& program, tt::SplitOp op);
+void emit_gather(Program& program, tt::GatherOp op);
+void emit_histogram(Program& program, tt::HistogramOp op);
+void emit_map(Program& program, tt::MapOp op);
 void emit_atomic(Program& program, tt::AtomicRMWOp op);
 void emit_atomic(Program& program, tt::AtomicCASOp op);
 

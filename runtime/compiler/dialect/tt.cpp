@@ -5,11 +5,35 @@
 #include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
 #include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
+#include <mlir/Dialect/UB/IR/UBOps.h>
 #include <mlir/IR/DialectImplementation.h>
 #include <mlir/Interfaces/FunctionImplementation.h>
 
+namespace gems::tt {
+namespace {
+
+// NOLINTBEGIN(readability-identifier-naming): the generated code calls these two by name.
+
+/// An address space is a number in Triton 3.6, and a name in 3.9.
+mlir::ParseResult parseSpace(mlir::AsmParser& parser, int& space) {
+  std::string name;
+  if (failed(parser.parseOptionalString(&name))) return parser.parseInteger(space);
+  space = llvm::StringSwitch<int>(name).Case("global", 1).Case("constant", 4).Default(0);
+  if (space != 0) return mlir::success();
+  return parser.emitError(parser.getCurrentLocation(), "unknown address space '") << name << "'";
+}
+
+void printSpace(mlir::AsmPrinter& printer, int space) { printer << space; }
+
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace
+}  // namespace gems::tt
+
 #include <tt_dialect.cpp.inc>
 #include <tt_enums.cpp.inc>
+#define GET_ATTRDEF_CLASSES
+#include <tt_attributes.cpp.inc>
 #define GET_TYPEDEF_CLASSES
 #include <tt_types.cpp.inc>
 #define GET_OP_CLASSES
@@ -19,8 +43,48 @@ namespace gems::tt {
 
 using namespace mlir;
 
+namespace {
+
+/// Stands for a GPU dialect of which TTIR uses only the barrier, and reads that as `tt.barrier`.
+class BarrierDialect : public Dialect {
+ public:
+  BarrierDialect(StringRef name, MLIRContext* context, TypeID id) : Dialect(name, context, id) {}
+
+  std::optional<ParseOpHook> getParseOperationHook(StringRef name) const override {
+    if (name.split('.').second != "barrier") return std::nullopt;
+    return ParseOpHook(parse);
+  }
+
+ private:
+  static ParseResult parse(OpAsmParser& parser, OperationState& result) {
+    result.name = OperationName(BarrierOp::getOperationName(), parser.getContext());
+    const auto memory = [&] {
+      StringRef name;
+      return parser.parseOptionalKeyword(&name, {"all", "none", "local", "global_read",
+                                                 "global_write", "tensor_read", "tensor_write"});
+    };
+    while (succeeded(memory()) && succeeded(parser.parseOptionalVerticalBar())) {
+    }
+    return success();
+  }
+};
+
+void load_barrier_dialect(MLIRContext* context, StringRef name, TypeID id) {
+  context->getOrLoadDialect(name, id,
+                            [&] { return std::make_unique<BarrierDialect>(name, context, id); });
+}
+
+}  // namespace
+
 void TTDialect::initialize() {
-  addTypes<PointerType>();  // NOLINT(clang-analyzer-core.StackAddressEscape): inside MLIR.
+  static const SelfOwningTypeID gpu;
+  static const SelfOwningTypeID ttg;
+  load_barrier_dialect(getContext(), "gpu", gpu);
+  load_barrier_dialect(getContext(), "ttg", ttg);
+  // NOLINTBEGIN(clang-analyzer-core.StackAddressEscape): inside MLIR.
+  addAttributes<CachePolicyAttr>();
+  addTypes<PointerType>();
+  // NOLINTEND(clang-analyzer-core.StackAddressEscape)
   addOperations<
 #define GET_OP_LIST
 #include <tt_ops.cpp.inc>

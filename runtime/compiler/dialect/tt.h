@@ -4,6 +4,7 @@
 #include <mlir/IR/BuiltinTypes.h>
 #include <mlir/IR/Dialect.h>
 #include <mlir/IR/OpDefinition.h>
+#include <mlir/IR/SymbolTable.h>
 #include <mlir/IR/TypeUtilities.h>
 #include <mlir/Interfaces/ControlFlowInterfaces.h>
 #include <mlir/Interfaces/FunctionInterfaces.h>
@@ -34,6 +35,10 @@ inline mlir::Type shaped_like(mlir::Type model, mlir::Type element) {
   return shaped ? shaped.clone(element) : element;
 }
 
+inline bool is_fp8(mlir::Type element) {
+  return llvm::isa<mlir::FloatType>(element) && element.getIntOrFloatBitWidth() == 8;
+}
+
 /// What a load through `pointers` gives.
 mlir::Type pointee_of(mlir::Type pointers);
 mlir::Type mask_of(mlir::Type pointers);
@@ -42,6 +47,8 @@ mlir::Type mask_of(mlir::Type pointers);
 
 #include <tt_dialect.h.inc>
 #include <tt_enums.h.inc>
+#define GET_ATTRDEF_CLASSES
+#include <tt_attributes.h.inc>
 #define GET_TYPEDEF_CLASSES
 #include <tt_types.h.inc>
 #define GET_OP_CLASSES

@@ -39,7 +39,77 @@ LogicalResult verify_combining(Op op, bool keeps_axis) {
   return success();
 }
 
+SmallVector<std::int64_t> shape_of_pairs(Value each) {
+  auto shape = llvm::to_vector(shape_of(each));
+  shape.push_back(2);
+  return shape;
+}
+
 }  // namespace
+
+LogicalResult ReturnOp::verify() {
+  if (llvm::equal(getValues().getTypes(), getParentOp().getResultTypes())) return success();
+  return emitOpError("must give the types that its function declares");
+}
+
+LogicalResult CallOp::verifySymbolUses(SymbolTableCollection& symbols) {
+  auto callee = symbols.lookupNearestSymbolFrom<FuncOp>(*this, getCalleeAttr());
+  if (!callee || callee.isExternal()) return emitOpError("names no tt.func that has a body");
+  if (llvm::equal(getValues().getTypes(), callee.getArgumentTypes()) &&
+      llvm::equal(getResultTypes(), callee.getResultTypes())) {
+    return success();
+  }
+  return emitOpError("does not fit its callee's type, ") << callee.getFunctionType();
+}
+
+LogicalResult PrintOp::verify() {
+  if (getIsSigned().size() == getValues().size()) return success();
+  return emitOpError("needs an entry in isSigned for each operand");
+}
+
+LogicalResult UnsplatOp::verify() {
+  return lanes_in(getSource()) == 1 ? success() : emitOpError("needs a tile of one element");
+}
+
+LogicalResult CatOp::verify() {
+  auto shape = llvm::to_vector(shape_of(getFirst()));
+  if (!shape.empty()) shape[0] = std::min(shape[0], INT64_MAX / 2) * 2;
+  return expect_shape(*this, getResult(), shape);
+}
+
+LogicalResult JoinOp::verify() {
+  return expect_shape(*this, getResult(), shape_of_pairs(getFirst()));
+}
+
+LogicalResult SplitOp::verify() {
+  if (shape_of(getSource()) == ArrayRef(shape_of_pairs(getFirst()))) return success();
+  return emitOpError("needs a source with its results' shape, and a last dimension of 2");
+}
+
+LogicalResult GatherOp::verify() {
+  auto shape = llvm::to_vector(shape_of(getSource()));
+  const auto picked = shape_of(getIndices());
+  if (shape.size() != picked.size() || getAxis() >= shape.size()) {
+    return emitOpError("needs a source and indices of one rank, and an axis that they have");
+  }
+  shape[getAxis()] = picked[getAxis()];
+  return expect_shape(*this, getResult(), shape);
+}
+
+LogicalResult MapOp::verifyRegions() {
+  const auto fits = [&](TypeRange scalars, TypeRange tiles) {
+    if (getPack() == 0 || scalars.size() != tiles.size() * getPack()) return false;
+    return llvm::all_of(llvm::seq(scalars.size()), [&](std::size_t i) {
+      return scalars[i] == getElementTypeOrSelf(tiles[i / getPack()]);
+    });
+  };
+  bool is_valid = fits(getFunction().getArgumentTypes(), getOperandTypes());
+  for (MapReturnOp last : getFunction().getOps<MapReturnOp>()) {
+    is_valid = is_valid && fits(last.getOperandTypes(), getResultTypes());
+  }
+  if (is_valid) return success();
+  return emitOpError("needs a function that takes and gives `pack` of each element type");
+}
 
 LogicalResult MakeRangeOp::verify() {
   return expect_shape(*this, getResult(), {getEndAttr().getInt() - getStartAttr().getInt()});
@@ -101,16 +171,21 @@ LogicalResult ScanOp::verifyRegions() {
 LogicalResult DotOp::verify() {
   const auto a = shape_of(getA());
   const auto b = shape_of(getB());
-  if (a.size() != 2 || b.size() != 2 || a[1] != b[0]) {
-    return emitOpError("needs an MxK and a KxN matrix");
+  if (a.size() < 2 || a.size() != b.size() || a.drop_back(2) != b.drop_back(2) ||
+      a.back() != b[b.size() - 2]) {
+    return emitOpError("needs an MxK and a KxN matrix, or equal batches of them");
   }
   const Type factor = getElementTypeOrSelf(getA());
   const Type sum = getElementTypeOrSelf(getC());
-  if (factor != getElementTypeOrSelf(getB()) || isa<FloatType>(factor) != isa<FloatType>(sum) ||
+  const Type other = getElementTypeOrSelf(getB());
+  const bool are_alike = factor == other || (is_fp8(factor) && is_fp8(other));
+  if (!are_alike || is_fp8(sum) || isa<FloatType>(factor) != isa<FloatType>(sum) ||
       factor.getIntOrFloatBitWidth() > sum.getIntOrFloatBitWidth()) {
     return emitOpError("needs factors of one type, and a sum of the same kind that is as wide");
   }
-  return expect_shape(*this, getResult(), {a[0], b[1]});
+  auto shape = llvm::to_vector(a);
+  shape.back() = b.back();
+  return expect_shape(*this, getResult(), shape);
 }
 
 }  // namespace gems::tt

@@ -1,5 +1,6 @@
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
 
@@ -24,7 +25,8 @@ bool is_supported(Type element) {
   if (element.isSignlessInteger()) {
     return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, element.getIntOrFloatBitWidth());
   }
-  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element);
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type, Float8E4M3FNType,
+             Float8E4M3FNUZType, Float8E5M2Type, Float8E5M2FNUZType>(element);
 }
 
 LogicalResult check_type(Operation* op, Type type) {
@@ -66,17 +68,33 @@ bool lacks_lowering(Operation* op) {
 
 bool in_cycle(Block* block) { return block->isReachable(block); }
 
+/// A combiner also runs on lanes that hold nothing, so it must not touch memory.
+LogicalResult check_scalar_function(Operation* op) {
+  const bool has_tiles =
+      llvm::any_of(op->getOperands(), tt::is_tile) || llvm::any_of(op->getResults(), tt::is_tile);
+  const bool writes = isa<tt::StoreOp, tt::AtomicRMWOp, tt::AtomicCASOp, tt::AtomicLoadOp,
+                          tt::AtomicStoreOp, tt::AtomicPollOp, tt::HaltOp>(op);
+  if ((op->getParentOfType<tt::ReduceOp>() || op->getParentOfType<tt::ScanOp>()) &&
+      (has_tiles || writes || isa<tt::LoadOp>(op))) {
+    return op->emitOpError("is not supported in a combiner, which may only compute on scalars");
+  }
+  if (op->getParentOfType<tt::MapOp>() && (has_tiles || writes)) {
+    return op->emitOpError("is not supported in a map, which may only load and compute scalars");
+  }
+  return success();
+}
+
 LogicalResult check_operation(Operation* op) {
   const bool known = is_lanewise(op) || isa<tt::TTDialect>(op->getDialect()) ||
                      isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp,
-                         cf::BranchOp, cf::CondBranchOp>(op);
+                         scf::ExecuteRegionOp, cf::BranchOp, cf::CondBranchOp, LLVM::AssumeOp>(op);
+  if (isa<tt::InlineAsmOp>(op)) {
+    return op->emitOpError("is not supported: inline assembly is tied to one kind of device");
+  }
   if (!known || lacks_lowering(op)) return op->emitOpError("is not supported in a kernel");
   if (failed(check_types(op))) return failure();
 
-  if (isa<tt::ReduceOp, tt::ScanOp>(op->getParentOp()) && !op->hasTrait<OpTrait::IsTerminator>() &&
-      (!is_lanewise(op) || isa<tt::LoadOp>(op) || tt::is_tile(op->getResult(0)))) {
-    return op->emitOpError("is not supported in a combiner, which may only compute on scalars");
-  }
+  if (failed(check_scalar_function(op))) return failure();
   if (auto constant = dyn_cast<arith::ConstantOp>(op);
       constant && tt::is_tile(constant) && !isa<SplatElementsAttr>(constant.getValue())) {
     return op->emitOpError("must have the same value in every lane");
@@ -95,7 +113,9 @@ LogicalResult check_operation(Operation* op) {
 LogicalResult check_module(ModuleOp module) {
   Block& top = *module.getBody();
   auto kernel = llvm::hasSingleElement(top) ? dyn_cast<tt::FuncOp>(top.front()) : nullptr;
-  if (!kernel) return module.emitError("a kernel is a module with one tt.func and nothing else");
+  if (!kernel) {
+    return module.emitError("a kernel is a module with one public tt.func and private ones");
+  }
   if (kernel.isExternal() || kernel.getNumResults() != 0 ||
       llvm::any_of(kernel.getArguments(), tt::is_tile)) {
     return kernel.emitOpError("must have a body, take only scalars and pointers, and give nothing");

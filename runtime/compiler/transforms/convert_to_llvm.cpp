@@ -5,7 +5,10 @@
 #include <mlir/Conversion/MathToLLVM/MathToLLVM.h>
 #include <mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h>
 #include <mlir/Dialect/Arith/Transforms/Passes.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Transforms/RegionUtils.h>
 
+#include "runtime/compiler/dialect/tt.h"
 #include "runtime/compiler/module_pass.h"
 #include "runtime/compiler/passes.h"
 
@@ -14,6 +17,21 @@ namespace gems::compiler {
 using namespace mlir;
 
 namespace {
+
+/// Only now that no loop or branch is a region can a program end from inside one.
+void return_at_halts(ModuleOp module) {
+  SmallVector<tt::HaltOp> halts;
+  module.walk([&](tt::HaltOp halt) { halts.push_back(halt); });
+  for (tt::HaltOp halt : halts) {
+    Block* block = halt->getBlock();
+    block->splitBlock(halt);
+    auto at_end = OpBuilder::atBlockEnd(block);
+    LLVM::ReturnOp::create(at_end, halt.getLoc(), ValueRange());
+    halt.erase();
+  }
+  IRRewriter rewriter(module);
+  if (!halts.empty()) std::ignore = eraseUnreachableBlocks(rewriter, module->getRegions());
+}
 
 LogicalResult convert(ModuleOp module) {
   MLIRContext* context = module.getContext();
@@ -26,8 +44,11 @@ LogicalResult convert(ModuleOp module) {
   populateMathToLLVMConversionPatterns(types, patterns);
 
   LLVMConversionTarget target(*context);
-  target.addLegalOp<ModuleOp>();
-  return applyFullConversion(module, target, std::move(patterns), {.allowPatternRollback = false});
+  target.addLegalOp<ModuleOp, tt::HaltOp>();
+  const LogicalResult result =
+      applyFullConversion(module, target, std::move(patterns), {.allowPatternRollback = false});
+  if (succeeded(result)) return_at_halts(module);
+  return result;
 }
 
 }  // namespace

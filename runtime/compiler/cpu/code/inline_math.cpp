@@ -1,6 +1,6 @@
 // The coefficients are minimax fits of the relative error on the stated ranges, lowest power first.
 
-#include "runtime/compiler/cpu/inline_math.h"
+#include "runtime/compiler/cpu/code/inline_math.h"
 
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/Math/IR/Math.h>
@@ -13,7 +13,7 @@
 namespace gems::compiler {
 
 using namespace mlir;
-using Predicate = arith::CmpFPredicate;
+using RealPredicate = arith::CmpFPredicate;
 
 namespace {
 
@@ -44,7 +44,7 @@ class Functions {
 
   Value log(Value x) {
     // x = 2^n * (1 + f), with 1 + f between the square roots of 1/2 and of 2.
-    const Value tiny = is(x, Predicate::OLT, 0x1p-126);
+    const Value tiny = is(x, RealPredicate::OLT, 0x1p-126);
     const Value bits = to_bits(emit_.select(tiny, mul(x, number(0x1p23)), x));
     const Value exponent = emit_.bit_and(emit_.add(bits, -0x3f3504f3), -0x800000);
     const Value f = add(from_bits(emit_.sub(bits, exponent)), number(-1));
@@ -56,9 +56,9 @@ class Functions {
                        0.141818136, -0.132429853, 0.129044935, -0.0762185603});
     const Value small = fma(mul(f, f), series, mul(n, number(kLn2Low)));
     Value result = fma(n, number(kLn2High), add(f, small));
-    result = emit_.select(is(x, Predicate::OEQ, kInfinity), x, result);
-    result = emit_.select(is(x, Predicate::OEQ, 0), number(-kInfinity), result);
-    return emit_.select(is(x, Predicate::ULT, 0), number(std::nan("")), result);
+    result = emit_.select(is(x, RealPredicate::OEQ, kInfinity), x, result);
+    result = emit_.select(is(x, RealPredicate::OEQ, 0), number(-kInfinity), result);
+    return emit_.select(is(x, RealPredicate::ULT, 0), number(std::nan("")), result);
   }
 
   Value tanh(Value x) {
@@ -68,7 +68,7 @@ class Functions {
         polynomial(square, {-0.333332807, 0.133314416, -0.0537397154, 0.020639088, -0.00570498733});
     const Value near = fma(mul(size, square), series, size);
     const Value far = sub(number(1), div(number(2), add(exp(add(size, size)), number(1))));
-    const Value result = emit_.select(is(size, Predicate::OLT, 0.625), near, far);
+    const Value result = emit_.select(is(size, RealPredicate::OLT, 0.625), near, far);
     return emit_.op<math::CopySignOp>(result, x);
   }
 
@@ -81,7 +81,7 @@ class Functions {
         quintic(square, {1, 0.502075016, 0.1141086, 0.0149691096, 0.00116252247, 3.80916936e-05});
     const Value ratio = at_most(div(mul(size, above), below), 1);
     // From here on, erf rounds to 1.
-    const Value result = emit_.select(is(size, Predicate::OGE, 3.92), number(1), ratio);
+    const Value result = emit_.select(is(size, RealPredicate::OGE, 3.92), number(1), ratio);
     return emit_.op<math::CopySignOp>(result, x);
   }
 
@@ -137,14 +137,16 @@ class Functions {
 
   // Both let NaN through, and are one instruction.
   Value at_least(Value x, double limit) {
-    return emit_.select(is(x, Predicate::OLT, limit), number(limit), x);
+    return emit_.select(is(x, RealPredicate::OLT, limit), number(limit), x);
   }
   Value at_most(Value x, double limit) {
-    return emit_.select(is(x, Predicate::OGT, limit), number(limit), x);
+    return emit_.select(is(x, RealPredicate::OGT, limit), number(limit), x);
   }
 
   Value number(double value) { return emit_.real(type_, value); }
-  Value is(Value x, Predicate how, double y) { return emit_.op<arith::CmpFOp>(how, x, number(y)); }
+  Value is(Value x, RealPredicate how, double y) {
+    return emit_.op<arith::CmpFOp>(how, x, number(y));
+  }
   Value add(Value a, Value b) { return emit_.op<arith::AddFOp>(a, b); }
   Value sub(Value a, Value b) { return emit_.op<arith::SubFOp>(a, b); }
   Value mul(Value a, Value b) { return emit_.op<arith::MulFOp>(a, b); }

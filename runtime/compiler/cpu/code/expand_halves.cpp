@@ -88,16 +88,16 @@ class HalfExpansion {
       return arith::ExtFOp::create(emit_, like(bits, f32_), native(cast_bits(bits, type)));
     }
     const Value wide = arith::ExtUIOp::create(emit_, like(bits, i32_), bits);
-    if (type.isBF16()) return cast_bits(left(wide, 16), f32_);
+    if (type.isBF16()) return cast_bits(emit_.shift_left(wide, 16), f32_);
 
     // Scaling moves the exponent from one bias to the other, and normalises small numbers.
-    const Value magnitude = left(emit_.bit_and(wide, 0x7fff), 13);
+    const Value magnitude = emit_.shift_left(emit_.bit_and(wide, 0x7fff), 13);
     const Value scaled =
         emit_.op<arith::MulFOp>(cast_bits(magnitude, f32_), emit_.real(like(bits, f32_), 0x1p112));
     const Value special = emit_.compare(Predicate::sge, magnitude, 0x7c00 << 13);
     const Value body = emit_.select(special, emit_.bit_or(magnitude, same(wide, 0x7f800000)),
                                     cast_bits(scaled, i32_));
-    return cast_bits(emit_.bit_or(body, left(emit_.bit_and(wide, 0x8000), 16)), f32_);
+    return cast_bits(emit_.bit_or(body, emit_.shift_left(emit_.bit_and(wide, 0x8000), 16)), f32_);
   }
 
   Value encode(Value real, Type type) {
@@ -106,7 +106,7 @@ class HalfExpansion {
       return cast_bits(cast_bits(half, i16_), type);
     }
     const Value bits = cast_bits(real, i32_);
-    const Value rounded = type.isBF16() ? shift_to_nearest_even(bits, 16) : f16_bits(bits);
+    const Value rounded = type.isBF16() ? emit_.shift_right_rounding(bits, 16) : f16_bits(bits);
     const Value is_nan = emit_.op<arith::CmpFOp>(RealPredicate::UNO, real, real);
     const Value result = emit_.select(is_nan, same(bits, type.isBF16() ? 0x7fc0 : 0x7e00), rounded);
     return cast_bits(emit_.resize(result, i16_), type);
@@ -114,19 +114,14 @@ class HalfExpansion {
 
   Value f16_bits(Value bits) {
     const Value magnitude = emit_.bit_and(bits, 0x7fffffff);
-    const Value normal = shift_to_nearest_even(emit_.add(magnitude, -(112 << 23)), 13);
+    const Value normal = emit_.shift_right_rounding(emit_.add(magnitude, -(112 << 23)), 13);
     // Next to 0.5, the unit of an f32 is that of a subnormal f16, so the addition rounds for us.
     const Value aligned =
         emit_.op<arith::AddFOp>(cast_bits(magnitude, f32_), emit_.real(like(bits, f32_), 0.5));
     const Value subnormal = emit_.add(cast_bits(aligned, i32_), -0x3f000000);
     const Value is_small = emit_.compare(Predicate::slt, magnitude, 113 << 23);
     const Value body = emit_.select(is_small, subnormal, emit_.min(normal, same(bits, 0x7c00)));
-    return emit_.bit_or(body, emit_.bit_and(right(bits, 16), 0x8000));
-  }
-
-  Value shift_to_nearest_even(Value bits, int count) {
-    const Value odd = emit_.bit_and(right(bits, count), 1);
-    return right(emit_.add(emit_.add(bits, (1 << (count - 1)) - 1), odd), count);
+    return emit_.bit_or(body, emit_.bit_and(emit_.shift_right(bits, 16), 0x8000));
   }
 
   // Rounding twice can go wrong at a tie. It cannot if the first rounding cuts toward a neighbour
@@ -162,8 +157,6 @@ class HalfExpansion {
 
   static Type like(Value model, Type element) { return tt::shaped_like(model.getType(), element); }
   Value same(Value model, std::int64_t value) { return emit_.integer(model.getType(), value); }
-  Value left(Value bits, int count) { return emit_.op<arith::ShLIOp>(bits, same(bits, count)); }
-  Value right(Value bits, int count) { return emit_.op<arith::ShRUIOp>(bits, same(bits, count)); }
   // Not folded: a cast and its inverse may be all that parts a native f16 from its bits.
   Value cast_bits(Value value, Type element) {
     return arith::BitcastOp::create(emit_, like(value, element), value);

@@ -1,4 +1,4 @@
-#include "runtime/compiler/cpu/codegen.h"
+#include "runtime/compiler/cpu/code/codegen.h"
 
 #include <llvm-c/Target.h>
 #include <llvm/IR/LegacyPassManager.h>

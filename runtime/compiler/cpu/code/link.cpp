@@ -1,4 +1,4 @@
-#include "runtime/compiler/cpu/link.h"
+#include "runtime/compiler/cpu/code/link.h"
 
 #include <dlfcn.h>
 #include <link.h>

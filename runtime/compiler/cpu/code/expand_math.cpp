@@ -1,0 +1,101 @@
+#include <llvm/Support/FormatVariadic.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Dialect/Math/IR/Math.h>
+#include <mlir/IR/TypeUtilities.h>
+
+#include <array>
+
+#include "runtime/compiler/cpu/code/inline_math.h"
+#include "runtime/compiler/dialect/tt.h"
+#include "runtime/compiler/module_pass.h"
+#include "runtime/compiler/passes.h"
+
+namespace gems::compiler {
+
+using namespace mlir;
+
+namespace {
+
+/// SLEEF's bound on the function's error, in tenths of a unit in the last place; empty if it is not
+/// taken from there.
+StringRef sleef_bound(StringRef name) {
+  constexpr std::array kUsual{"acos",  "acosh",  "asin", "asinh", "atan",  "atan2", "atanh",
+                              "cbrt",  "cos",    "cosh", "erf",   "exp",   "exp10", "exp2",
+                              "expm1", "lgamma", "log",  "log10", "log1p", "log2",  "pow",
+                              "sin",   "sinh",   "tan",  "tanh",  "tgamma"};
+  if (llvm::is_contained(kUsual, name)) return "10";
+  if (llvm::is_contained({"cospi", "hypot", "sinpi"}, name)) return "05";
+  return name == "erfc" ? "15" : "";
+}
+
+/// As in C.
+StringRef name_of(Operation* op) {
+  if (auto named = dyn_cast<tt::ExternOp>(op)) return named.getSymbol();
+  return isa<math::PowFOp>(op) ? "pow" : op->getName().stripDialect();
+}
+
+Value call(Emitter& emit, ModuleOp module, const std::string& symbol, Type result,
+           ValueRange arguments) {
+  auto function = module.lookupSymbol<LLVM::LLVMFuncOp>(symbol);
+  if (!function) {
+    auto at_end = OpBuilder::atBlockEnd(module.getBody());
+    const auto type = LLVM::LLVMFunctionType::get(result, llvm::to_vector(arguments.getTypes()));
+    function = LLVM::LLVMFuncOp::create(at_end, emit.getLoc(), symbol, type);
+  }
+  return LLVM::CallOp::create(emit, function, arguments).getResult();
+}
+
+/// Calls the C library for one lane after the other.
+Value call_libm(Emitter& emit, ModuleOp module, tt::ExternOp op) {
+  const Type result = getElementTypeOrSelf(op.getType());
+  const bool is_single = getElementTypeOrSelf(op.getOperand(0)).isF32();
+  const std::string symbol = op.getSymbol().str() + (is_single ? "f" : "");
+  return emit.for_each_lane(op.getOperands(), result, [&](const Values& scalars) {
+    return Values{call(emit, module, symbol, result, scalars)};
+  })[0];
+}
+
+/// Calls SLEEF on as many whole registers as the operands take. Null if it has no such function.
+Value call_sleef(Emitter& emit, const Machine& machine, ModuleOp module, Operation* op) {
+  const StringRef name = name_of(op);
+  const StringRef bound = sleef_bound(name);
+  if (bound.empty()) return {};
+  const Type element = getElementTypeOrSelf(op->getResult(0));
+  const int lanes = element.isF32() ? machine.lanes : machine.lanes / 2;
+  const std::string symbol =
+      llvm::formatv("Sleef_{0}{1}{2}_u{3}{4}", name, element.isF32() ? "f" : "d", lanes, bound,
+                    machine.sleef_suffix);
+
+  const int width = width_of(op->getResult(0));
+  const auto call_from = [&](int first) {
+    const Values registers = llvm::map_to_vector(op->getOperands(), [&](Value value) {
+      if (width == 1) return emit.widen(value, lanes);
+      return emit.shuffle(value, value, lanes, [&](int lane) { return first + lane % width; });
+    });
+    return call(emit, module, symbol, Emitter::vector_of(element, lanes), registers);
+  };
+  // A vector of f64 takes two registers.
+  const Value low = call_from(0);
+  return emit.shuffle(low, width > lanes ? call_from(lanes) : low, width, [](int i) { return i; });
+}
+
+}  // namespace
+
+std::unique_ptr<Pass> expand_math(const Machine& machine) {
+  return ModulePass::create("expand-math", [&machine](ModuleOp module) {
+    module.walk([&](Operation* op) {
+      auto named = dyn_cast<tt::ExternOp>(op);
+      if (!named && !isa<math::MathDialect>(op->getDialect())) return;
+      Emitter emit(op->getLoc(), op);
+      Value result = inline_math(emit, machine, op);
+      if (!result) result = call_sleef(emit, machine, module, op);
+      if (!result && named) result = call_libm(emit, module, named);
+      if (!result) return;  // LLVM has an instruction for it.
+      op->replaceAllUsesWith(ValueRange(result));
+      op->erase();
+    });
+    return success();
+  });
+}
+
+}  // namespace gems::compiler
