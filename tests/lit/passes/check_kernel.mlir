@@ -12,7 +12,7 @@
 // RUN: not %compiler %t/cycle --pass check-kernel 2>&1 | FileCheck %t/cycle
 
 //--- two
-// CHECK: a module with one tt.func and nothing else
+// CHECK: a module with one public tt.func and private ones
 tt.func @f() { tt.return }
 tt.func @g() { tt.return }
 
