@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from gems._native import triton as native
 from gems._native.triton import Kind, Parameter
+from gems._openmp import share_threads
 from gems.triton import _versions
 from gems.triton._device import device
 
@@ -39,6 +40,7 @@ def launcher_for(source: Any, metadata: Any) -> native.Launcher:
     else:  # `triton.compile` was given a file of TTIR.
         ttir = metadata.ttir
         parameters = [_parameter(f"%arg{key}", type) for key, type in source.signature.items()]
+    share_threads()
     with as_triton_errors():
         return native.Launcher(ttir, device().id, parameters)
 
