@@ -13,6 +13,8 @@ class Options:
     debug: bool = False
     sanitize_overflow: bool = True
     ir_override: str | None = None
+    # For Inductor's kernels: the promise that a store overlaps an earlier load only lane for lane.
+    lanewise: bool = False
     backend_name: str = "cpu"
     arch: str = ""
 

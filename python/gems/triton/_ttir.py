@@ -7,6 +7,7 @@ from triton._C.libtriton import ir, passes
 
 from gems.triton import _versions
 from gems.triton._device import device
+from gems.triton._options import Options
 
 _LOOP_ATTRIBUTES = re.compile(r"^( *\}) \{([^{}\n]*)\}", re.MULTILINE)
 _SCHEDULING_HINTS = (
@@ -20,7 +21,7 @@ _SCHEDULING_HINTS = (
 _ALIGNED_POINTER = re.compile(r"(%[\w.$-]+: !tt\.ptr<\w+>) \{tt\.divisibility = \d+ : i32\}")
 
 
-def simplify(module: Any) -> Any:
+def simplify(module: Any, options: Options) -> Any:
     """Runs those of Triton's passes that help on any device."""
     manager = ir.pass_manager(module.context)
     manager.enable_debug()
@@ -31,6 +32,9 @@ def simplify(module: Any) -> Any:
     passes.common.add_cse(manager)
     passes.common.add_symbol_dce(manager)
     manager.run(module, "make_ttir")
+    if options.lanewise:
+        kernel = module.get_function(module.get_entry_func_name())
+        kernel.set_attr("gems.lanewise", ir.builder(module.context).get_unit_attr())
     return module
 
 

@@ -41,7 +41,7 @@ class Backend(BaseBackend):
             raise NotImplementedError(
                 "Gluon lays tiles out for one GPU, so Gems cannot run it. Use triton.jit."
             )
-        stages["ttir"] = lambda module, metadata: _ttir.simplify(module)
+        stages["ttir"] = lambda module, metadata: _ttir.simplify(module, options)
         stages[self.binary_ext] = _compile
 
     def load_dialects(self, context: Any) -> None:
