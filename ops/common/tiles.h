@@ -114,7 +114,7 @@ struct Parameter<ops::Tiles> {
 template <>
 struct Parameter<ops::Strided> {
   static void bind(Binding& binding, ops::Tiling::Slot slot) {
-    binding.add_address(*slot.tiling->tensors[slot.index]);
+    binding.add_tensor(*slot.tiling->tensors[slot.index]);
     Parameter<ops::Strides>::bind(binding, {&slot.tiling->rows, slot.index});
     Parameter<ops::Strides>::bind(binding, {&slot.tiling->columns, slot.index});
   }

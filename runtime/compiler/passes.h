@@ -4,8 +4,10 @@
 #include <mlir/Pass/Pass.h>
 
 #include <memory>
+#include <vector>
 
 #include "runtime/compiler/cpu/machine.h"
+#include "runtime/kernel/report_format.h"
 
 namespace gems::compiler {
 
@@ -18,6 +20,18 @@ std::unique_ptr<mlir::Pass> check_kernel();
 
 /// expand-operations: spells out the operations that no target has a better way for.
 std::unique_ptr<mlir::Pass> expand_operations();
+
+/// hoist-assertions: moves each assertion in a combiner to after its reduction or scan.
+std::unique_ptr<mlir::Pass> hoist_assertions();
+
+/// What lower-reports is asked for, and what it has found in the last kernel.
+struct Reports {
+  bool check_bounds = false;
+  std::vector<report::Site> sites;
+};
+
+/// lower-reports: turns prints, assertions and bounds checks into work on a new last parameter.
+std::unique_ptr<mlir::Pass> lower_reports(Reports& reports);
 
 /// expand-fp8: keeps 8-bit reals as bits, and converts with integer arithmetic. Rounding toward
 /// zero is done in the same way.

@@ -28,11 +28,13 @@ namespace {
 using Passes = SmallVector<std::unique_ptr<Pass>>;
 
 /// What holds for every target. The result is still TTIR.
-Passes front_end() {
+Passes front_end(Reports& reports) {
   Passes passes;
   passes.push_back(inline_calls());
   passes.push_back(check_kernel());
   passes.push_back(expand_operations());
+  passes.push_back(hoist_assertions());
+  passes.push_back(lower_reports(reports));
   passes.push_back(expand_fp8());
   passes.push_back(split_carried_offsets());
   passes.push_back(createCanonicalizerPass());
@@ -67,15 +69,16 @@ std::string printed(const Printable& ir) {
 }  // namespace
 
 struct Pipeline::State {
-/// A pass that stays ready from one kernel to the next.
-struct Stage {
-  StringRef name;
-  std::unique_ptr<PassManager> manager;
-};
+  /// A pass that stays ready from one kernel to the next.
+  struct Stage {
+    StringRef name;
+    std::unique_ptr<PassManager> manager;
+  };
 
   const Machine& machine;
   Codegen codegen;
   MLIRContext context{MLIRContext::Threading::DISABLED};
+  Reports reports;
   std::vector<Stage> stages;
   std::size_t front_stages = 0;
   std::string diagnostics;
@@ -86,7 +89,7 @@ struct Stage {
     registerBuiltinDialectTranslation(context);
     registerLLVMDialectTranslation(context);
     context.getDiagEngine().registerHandler([this](const Diagnostic& found) { record(found); });
-    add(front_end());
+    add(front_end(reports));
     front_stages = stages.size();
     add(cpu_back_end(machine));
   }
@@ -112,9 +115,10 @@ struct Stage {
     if (!success) throw Error(ErrorCode::compile_failed, diagnostics);
   }
 
-  OwningOpRef<ModuleOp> parse(std::string_view text) {
+  OwningOpRef<ModuleOp> parse(const KernelSource& source) {
     diagnostics.clear();
-    auto module = parseSourceString<ModuleOp>(text, &context, "TTIR");
+    reports = {.check_bounds = source.check_bounds};
+    auto module = parseSourceString<ModuleOp>(source.ttir, &context, "TTIR");
     expect(static_cast<bool>(module));
     return module;
   }
@@ -129,19 +133,19 @@ Pipeline::Pipeline(std::string_view target) : state_(std::make_unique<State>(tar
 
 Pipeline::~Pipeline() = default;
 
-KernelBinary Pipeline::compile(std::string_view ttir, const std::string& dump_prefix) {
+KernelBinary Pipeline::compile(const KernelSource& source, const std::string& dump_prefix) {
   int dumped = 0;
   const auto dump = [&](std::string_view suffix, const auto& text) {
     if (dump_prefix.empty()) return;
     replace_file(fmt::format("{}.{:02}-{}", dump_prefix, dumped++, suffix), {text()});
   };
-  dump("input.ttir", [&] { return ttir; });
+  dump("input.ttir", [&] { return source.ttir; });
 
-  const auto module = state_->parse(ttir);
+  const auto module = state_->parse(source);
   const Capabilities uses = types_in(*module);
   KernelBinary binary;
   for (const auto& [index, stage] : llvm::enumerate(state_->stages)) {
-    if (index == state_->front_stages) binary = describe_kernel(*module);
+    if (index == state_->front_stages) binary = describe_kernel(*module, state_->reports);
     state_->run(stage, *module, /*verify=*/false);
     dump(stage.name.str() + ".mlir", [&] { return printed(*module.get()); });
   }
@@ -159,18 +163,20 @@ KernelBinary Pipeline::compile(std::string_view ttir, const std::string& dump_pr
 }
 
 KernelBinary Pipeline::describe(std::string_view ttir) {
-  const auto module = state_->parse(ttir);
+  const auto module = state_->parse({ttir});
   const Capabilities uses = types_in(*module);
   for (const auto& stage : ArrayRef(state_->stages).take_front(state_->front_stages)) {
     state_->run(stage, *module, /*verify=*/false);
   }
-  KernelBinary binary = describe_kernel(*module);
+  KernelBinary binary = describe_kernel(*module, state_->reports);
   binary.uses = uses;
+  binary.sites.clear();
   return binary;
 }
 
-std::string Pipeline::run_passes(std::string_view ir, const std::vector<std::string>& names) {
-  const auto module = state_->parse(ir);
+std::string Pipeline::run_passes(const KernelSource& source,
+                                 const std::vector<std::string>& names) {
+  const auto module = state_->parse(source);
   for (const std::string& name : names) {
     const auto stage = llvm::find_if(state_->stages, [&](auto& each) { return each.name == name; });
     if (stage == state_->stages.end()) fail(ErrorCode::usage, "There is no pass '{}'.", name);

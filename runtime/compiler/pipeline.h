@@ -17,13 +17,13 @@ class Pipeline {
   ~Pipeline();
 
   /// If `dump_prefix` is not empty, each stage's IR goes to a file whose name starts with it.
-  KernelBinary compile(std::string_view ttir, const std::string& dump_prefix);
+  KernelBinary compile(const KernelSource& source, const std::string& dump_prefix);
 
-  /// Checks the kernel, for a compiler of someone else's. The result has no code.
+  /// Checks the kernel, for a compiler of someone else's. The result has no code and no sites.
   KernelBinary describe(std::string_view ttir);
 
   /// The IR after only the named passes.
-  std::string run_passes(std::string_view ir, const std::vector<std::string>& names);
+  std::string run_passes(const KernelSource& source, const std::vector<std::string>& names);
 
  private:
   struct State;

@@ -1,8 +1,9 @@
 # The compiler's identity is in every cache key, so libgems must know it without asking. A build
 # without the compiler, which is to use another build's, is told GEMS_LLVM_VERSION.
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/compiler/*)
-list(APPEND compiler_sources
-     ${CMAKE_CURRENT_SOURCE_DIR}/protocol.h ${CMAKE_CURRENT_SOURCE_DIR}/protocol.cpp)
+foreach(shared IN ITEMS protocol.h protocol.cpp report_format.h)
+  list(APPEND compiler_sources ${CMAKE_CURRENT_SOURCE_DIR}/${shared})
+endforeach()
 set(identity ${PROJECT_BINARY_DIR}/generated/compiler_identity.h)
 add_custom_command(
   OUTPUT ${identity}
@@ -19,6 +20,6 @@ add_dependencies(gems_protocol gems_compiler_identity)
 
 gems_part(gems_kernel USES gems_device gems_protocol SOURCES
   compiler_client.cpp digest.cpp disk_cache.cpp kernel_cache.cpp launcher.cpp loaded_kernel.cpp
-  device_trial.cpp survey.cpp toolchain.cpp ttir.cpp
+  device_trial.cpp report_buffer.cpp report_text.cpp survey.cpp toolchain.cpp ttir.cpp
   language/across_lanes.cpp language/arithmetic.cpp language/casts.cpp language/control_flow.cpp
   language/memory.cpp language/operands.cpp language/trace.cpp)

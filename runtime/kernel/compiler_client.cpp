@@ -158,9 +158,10 @@ std::unique_ptr<Compiler> hire(const fs::path& program) {
   std::error_code ignored;
   if (folder.empty()) folder = fs::temp_directory_path(ignored);
   const fs::path file = folder / (key + ".ttir");
-  const std::string task =
-      request[0] == kDescribeOnly ? "--pass check-kernel" : "--target " + request[0];
-  std::string advice = fmt::format("To reproduce it, run: '{}' {} '{}'", compiler_path().string(),
+  // Describing a kernel is the first part of compiling it, for any target.
+  std::string task = request[0] == kDescribeOnly ? "" : " --target " + request[0];
+  if (!request[3].empty()) task += " --" + request[3];
+  std::string advice = fmt::format("To reproduce it, run: '{}'{} '{}'", compiler_path().string(),
                                    task, file.string());
   try {
     replace_file(file, {request[1]});
@@ -223,10 +224,11 @@ std::string compiler_obstacle() {
   return fmt::format("there is no compiler at '{}' (see GEMS_COMPILER)", program.string());
 }
 
-KernelBinary run_compiler(std::string_view ttir, const std::string& target,
+KernelBinary run_compiler(const KernelSource& source, const std::string& target,
                           const std::string& key) {
   if (const std::string obstacle = compiler_obstacle(); !obstacle.empty()) throw NoKernel(obstacle);
-  return exchange({target, std::string(ttir), dump_prefix(key)}, key);
+  const std::string mode(source.check_bounds ? kCheckBounds : "");
+  return exchange({target, std::string(source.ttir), dump_prefix(key), mode}, key);
 }
 
 void stop_compilers() {

@@ -35,7 +35,8 @@ std::filesystem::path compiler_path();
 std::string compiler_obstacle();
 
 /// Throws `NoKernel`, or `compile_failed` for a bad kernel or a compiler that dies or hangs.
-KernelBinary run_compiler(std::string_view ttir, const std::string& target, const std::string& key);
+KernelBinary run_compiler(const KernelSource& source, const std::string& target,
+                          const std::string& key);
 
 /// Ends the compilers that are not at work.
 void stop_compilers();

@@ -66,7 +66,7 @@ void run_steps(DeviceTrial& trial) {
   if (settings().jit) {
     if (!is_installed)
       fail(ErrorCode::unavailable, "No kernel can be compiled: {}.", compiler_obstacle());
-    toolchain.compile(ttir, toolchain.key(ttir));
+    toolchain.compile({ttir}, toolchain.key({ttir}));
   }
 
   trial.advice = "Report it to whoever supplies the driver and the compiler.";

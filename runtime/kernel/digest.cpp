@@ -60,8 +60,11 @@ std::string without_locations(std::string_view ttir) {
   return kept;
 }
 
-std::string cache_key(std::string_view ttir, std::string_view target) {
-  return digest_of(fmt::format("{}\n{}\n{}", compiler_identity(), target, without_locations(ttir)));
+std::string cache_key(std::string_view ttir, std::string_view target, bool check_bounds) {
+  const auto holds = [&](std::string_view op) { return ttir.find(op) != std::string_view::npos; };
+  const bool may_report = check_bounds || holds("tt.assert") || holds("tt.print");
+  return digest_of(fmt::format("{}\n{}\n{}\n{}", compiler_identity(), target, check_bounds,
+                               may_report ? std::string(ttir) : without_locations(ttir)));
 }
 
 }  // namespace gems

@@ -10,10 +10,10 @@ inline constexpr std::size_t kDigestLength = 32;
 /// A 128-bit hash, in hexadecimal. It guards against accidents, not against attackers.
 std::string digest_of(std::string_view bytes);
 
-/// TTIR without its source locations, which do not change the code.
+/// TTIR without its source locations, which change only what a kernel reports.
 std::string without_locations(std::string_view ttir);
 
-/// What a kernel is cached under: all that its code depends on.
-std::string cache_key(std::string_view ttir, std::string_view target);
+/// What a kernel is cached under: all that its code and its description depend on.
+std::string cache_key(std::string_view ttir, std::string_view target, bool check_bounds = false);
 
 }  // namespace gems

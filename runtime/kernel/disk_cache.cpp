@@ -1,7 +1,7 @@
 // An entry is KEY.so: the code, so that the loader can map it as it is, and then
 //
 //     description   KernelBinary::encode() without the code
-//     trailer       "gems-kernel-1", the code's size in 16 hexadecimal digits, the key
+//     trailer       "gems-kernel-2", the code's size in 16 hexadecimal digits, the key
 //     checksum      of all that comes before it
 
 #include "runtime/kernel/disk_cache.h"
@@ -28,7 +28,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kFormat = "gems-kernel-1";
+constexpr std::string_view kFormat = "gems-kernel-2";
 constexpr std::size_t kSizeDigits = 16;
 constexpr std::size_t kTailSize = kFormat.size() + kSizeDigits + 2 * kDigestLength;
 

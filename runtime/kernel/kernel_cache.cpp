@@ -7,6 +7,7 @@
 #include "runtime/core/error.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/lifetime.h"
+#include "runtime/core/log.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/stats.h"
 #include "runtime/device/driver.h"
@@ -107,26 +108,33 @@ std::string id_on_device(const std::string& key, const Target& target) {
   return fmt::format("{} {}:{}", key, target.vendor->name, target.index);
 }
 
-StoredKernel obtain(std::string_view ttir, const Toolchain& toolchain, const std::string& key) {
+StoredKernel obtain(const KernelSource& source, const Toolchain& toolchain,
+                    const std::string& key) {
   // Only the compiler can write a dump.
   const bool must_compile = !settings().dump_dir.empty() && toolchain.obstacle().empty();
   if (auto cached = must_compile ? std::nullopt : read_cached(key)) {
     ++counters.disk_cache_hits;
     return std::move(*cached);
   }
-  StoredKernel compiled{.binary = toolchain.compile(ttir, key)};
+  StoredKernel compiled{.binary = toolchain.compile(source, key)};
   compiled.file = write_cached(key, compiled.binary);
   return compiled;
 }
 
 }  // namespace
 
-Handle load_kernel(std::string_view ttir, const Target& target) {
+Handle load_kernel(const KernelSource& source, const Target& target) {
   const Toolchain toolchain(target);
   if (const std::string why = why_no_launches(target); !why.empty()) throw NoKernel(why);
-  const std::string key = toolchain.key(ttir);
+  if (source.check_bounds && !toolchain.can_check_bounds()) {
+    warn_once("bounds " + target.vendor->name,
+              fmt::format("[compile] The plug-in of {} brings its own compiler, so the bounds of "
+                          "its kernels are not checked. Run them on the CPU for that.",
+                          target.vendor->name));
+  }
+  const std::string key = toolchain.key(source);
   Handle kernel = immortal<MemoryCache>().find_or_make(id_on_device(key, target), [&] {
-    const StoredKernel stored = obtain(ttir, toolchain, key);
+    const StoredKernel stored = obtain(source, toolchain, key);
     check_types(stored.binary, target);
     return std::make_shared<const LoadedKernel>(stored, *target.device);
   });
@@ -134,9 +142,9 @@ Handle load_kernel(std::string_view ttir, const Target& target) {
   return kernel;
 }
 
-StoredKernel obtain_binary(std::string_view ttir, const Target& target) {
+StoredKernel obtain_binary(const KernelSource& source, const Target& target) {
   const Toolchain toolchain(target);
-  StoredKernel stored = obtain(ttir, toolchain, toolchain.key(ttir));
+  StoredKernel stored = obtain(source, toolchain, toolchain.key(source));
   check_types(stored.binary, target);
   return stored;
 }
@@ -150,7 +158,7 @@ void check_obtainable(std::string_view ttir, const Target& target) {
   const Toolchain toolchain(target);
   const std::string obstacle = toolchain.obstacle();
   if (obstacle.empty()) return;
-  const std::string key = toolchain.key(ttir);
+  const std::string key = toolchain.key({ttir, settings().check_bounds});
   if (immortal<MemoryCache>().contains(id_on_device(key, target)) || read_cached(key)) return;
   throw NoKernel(obstacle);
 }

@@ -10,15 +10,15 @@ namespace gems {
 
 /// Threads that miss the same kernel wait for one compile. Throws as `Toolchain::compile`
 /// does. The target must be present.
-std::shared_ptr<const LoadedKernel> load_kernel(std::string_view ttir, const Target& target);
+std::shared_ptr<const LoadedKernel> load_kernel(const KernelSource& source, const Target& target);
 
 /// From the disk cache or the compiler, with no device.
-StoredKernel obtain_binary(std::string_view ttir, const Target& target);
+StoredKernel obtain_binary(const KernelSource& source, const Target& target);
 
 /// Whether `load_kernel` would throw `NoKernel` for no kernel at all.
 bool can_obtain_any(const Target& target);
 
-/// Throws `NoKernel` if `load_kernel` would.
+/// Throws `NoKernel` if `load_kernel` would, under the options in force.
 void check_obtainable(std::string_view ttir, const Target& target);
 
 /// Empties the memory cache.

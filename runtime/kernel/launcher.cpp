@@ -31,24 +31,29 @@ using Shortcuts =
     std::unordered_map<std::string, std::weak_ptr<const LoadedKernel>, KeyHash, std::equal_to<>>;
 
 /// Adds what else the traced text and its code depend on.
-void complete_key(detail::Binding& binding, const detail::Definition& kernel,
-                  const Target& target) {
+void complete_key(detail::Binding& binding, const detail::Definition& kernel, const Target& target,
+                  bool check_bounds) {
   struct Rest {
     void (*body)();
     const VendorRecord* vendor;
     const void* arch;  // A device keeps each of its archs at one address.
     int device;
     Capabilities capabilities;
-    bool lanewise;
+    std::uint8_t modes;
   };
+  const std::uint8_t modes = (kernel.overlap == Overlap::lanewise ? 1 : 0) | (check_bounds ? 2 : 0);
   binding.add_constant(Rest{kernel.body, target.vendor, target.arch.begin(), target.index,
-                            target.capabilities, kernel.overlap == Overlap::lanewise});
+                            target.capabilities, modes});
 }
 
-/// The kernel for a complete key. `write` gives its TTIR, if this thread has not used it yet.
+/// The kernel for a binding, whose key this completes. `write` gives its TTIR, if this thread has
+/// not used it yet.
 template <class Write>
-std::shared_ptr<const LoadedKernel> kernel_for(const detail::Binding& binding, const Target& target,
+std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
+                                               detail::Binding& binding, const Target& target,
                                                const Write& write) {
+  const bool check_bounds = settings().check_bounds;
+  complete_key(binding, kernel, target, check_bounds);
   auto& shortcuts = per_thread<Shortcuts>();
   if (const auto shortcut = shortcuts.find(key_of(binding)); shortcut != shortcuts.end()) {
     if (auto loaded = shortcut->second.lock()) {
@@ -56,7 +61,7 @@ std::shared_ptr<const LoadedKernel> kernel_for(const detail::Binding& binding, c
       return loaded;
     }
   }
-  auto loaded = load_kernel(write(), target);
+  auto loaded = load_kernel({write(), check_bounds}, target);
   if (shortcuts.size() >= 2 * settings().max_loaded_kernels) shortcuts.clear();
   shortcuts[std::string(key_of(binding))] = loaded;
   return loaded;
@@ -64,8 +69,7 @@ std::shared_ptr<const LoadedKernel> kernel_for(const detail::Binding& binding, c
 
 std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
                                                detail::Binding& binding, const Target& target) {
-  complete_key(binding, kernel, target);
-  return kernel_for(binding, target,
+  return kernel_for(kernel, binding, target,
                     [&] { return Trace::record(kernel, binding, target.capabilities); });
 }
 
@@ -106,13 +110,14 @@ void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
          tensor->device().id(), device_.id());
   }
   const auto loaded = kernel_for(kernel, binding, target_);
+  // Whoever launches may bring tensors of its own, and drop them before the stream is done.
   if (!record_) {
-    // An override may bring tensors of its own, and be gone before the stream is done with them.
     launch_on_current_stream(loaded, grid, binding.values, binding.tensors);
     return;
   }
-  loaded->launch(grid, binding.values.data());
-  record_->is_repeatable = record_->launches++ == 0;
+  loaded->launch(grid, binding.values, binding.tensors);
+  // A repetition has only addresses, and no bounds.
+  record_->is_repeatable = record_->launches++ == 0 && !loaded->checks_bounds;
   record_->kernel = loaded;
   record_->grid = grid;
   record_->values = binding.values;
@@ -127,13 +132,12 @@ void Launcher::launch(std::string_view ttir, const Grid& grid,
   }
   detail::Binding binding;
   binding.add_constant(XXH3_128bits(ttir.data(), ttir.size()));
-  complete_key(binding, {}, target_);
-  const auto loaded = kernel_for(binding, target_, [&] { return ttir; });
+  const auto loaded = kernel_for({}, binding, target_, [&] { return ttir; });
   if (!record_) {
     launch_on_current_stream(loaded, grid, arguments);
     return;
   }
-  loaded->launch(grid, loaded->slots_for(arguments).data());
+  loaded->launch(grid, arguments);
   ++record_->launches;
   record_->is_repeatable = false;  // Its promises must be checked each time.
 }

@@ -1,9 +1,12 @@
 #include "runtime/kernel/loaded_kernel.h"
 
+#include <algorithm>
+
 #include "runtime/core/elements.h"
 #include "runtime/core/error.h"
 #include "runtime/device/device_state.h"
 #include "runtime/device/queue.h"
+#include "runtime/kernel/report_buffer.h"
 
 namespace gems {
 namespace {
@@ -55,6 +58,14 @@ struct Slot {
   }
 };
 
+SmallVector<const Tensor*, 8> tensors_among(const std::vector<Argument>& arguments) {
+  SmallVector<const Tensor*, 8> tensors;
+  for (const Argument& argument : arguments) {
+    if (argument.tensor()) tensors.push_back(argument.tensor());
+  }
+  return tensors;
+}
+
 }  // namespace
 
 LoadedKernel::LoadedKernel(const StoredKernel& stored, const DeviceState& device)
@@ -64,6 +75,7 @@ LoadedKernel::LoadedKernel(const StoredKernel& stored, const DeviceState& device
   for (const KernelParameter& parameter : parameters) {
     kinds.push_back({static_cast<gems_dtype>(parameter.type), parameter.is_pointer});
   }
+  if (!sites.empty()) kinds.push_back({GEMS_U8, /*is_pointer=*/true});
   const std::string symbol = entry_symbol(name);
   const gems_binary binary{.size = sizeof binary,
                            .symbol = symbol.c_str(),
@@ -123,35 +135,74 @@ void LoadedKernel::check(const Grid& grid) const {
   }
 }
 
-void LoadedKernel::launch_checked(const Grid& grid, const std::uint64_t* arguments) const {
-  if (!recently_used.load(std::memory_order_relaxed)) recently_used = true;
-  if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
+void LoadedKernel::call_driver(const Grid& grid, const std::uint64_t* arguments) const {
   const std::array sizes{grid.x, grid.y, grid.z};
   void* stream = device.has_streams ? native_stream(device) : nullptr;
   device.call(name, &gems_driver::launch, stream, handle_, sizes.data(), arguments);
 }
 
+[[gnu::noinline]] void LoadedKernel::launch_with_report(const Grid& grid,
+                                                        const std::uint64_t* arguments,
+                                                        std::span<const Tensor> bounds) const {
+  if (checks_bounds &&
+      std::ssize(bounds) != std::ranges::count(parameters, true, &KernelParameter::is_pointer)) {
+    fail(ErrorCode::internal, "[{}] A pointer has come without its tensor.", name);
+  }
+  ReportBuffer buffer(*this, device.handle(), bounds);
+  Slots slots = std::span(arguments, parameters.size());
+  slots.push_back(buffer.address());
+  call_driver(grid, slots.data());
+  buffer.deliver();
+}
+
+void LoadedKernel::launch_checked(const Grid& grid, const std::uint64_t* arguments,
+                                  std::span<const Tensor> bounds) const {
+  if (!recently_used.load(std::memory_order_relaxed)) recently_used = true;
+  if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
+  if (sites.empty()) {
+    call_driver(grid, arguments);
+  } else {
+    launch_with_report(grid, arguments, bounds);
+  }
+}
+
+std::vector<Tensor> LoadedKernel::bounds_from(std::span<const Tensor* const> tensors) const {
+  std::vector<Tensor> bounds;
+  if (!checks_bounds) return bounds;
+  for (const Tensor* tensor : tensors) bounds.push_back(*tensor);
+  return bounds;
+}
+
+void LoadedKernel::launch(const Grid& grid, const Slots& slots,
+                          std::span<const Tensor* const> tensors) const {
+  check(grid);
+  const StreamUse use(device, tensors);
+  launch_checked(grid, slots.data(), bounds_from(tensors));
+}
+
+void LoadedKernel::launch(const Grid& grid, const std::vector<Argument>& arguments) const {
+  launch(grid, slots_for(arguments), tensors_among(arguments));
+}
+
 void launch_on_current_stream(const std::shared_ptr<const LoadedKernel>& kernel, const Grid& grid,
                               const LoadedKernel::Slots& slots,
                               std::span<const Tensor* const> tensors) {
-  if (Queue* queue = Queue::deferring(kernel->device)) {
-    kernel->check(grid);
-    Holds::Owners owners;
-    for (const Tensor* tensor : tensors) owners.push_back(tensor->owner());
-    queue->submit([kernel, grid, slots, owners] { kernel->launch_checked(grid, slots.data()); });
-  } else {
-    const StreamUse use(kernel->device, tensors);
-    kernel->launch(grid, slots.data());
+  Queue* queue = Queue::deferring(kernel->device);
+  if (!queue) {
+    kernel->launch(grid, slots, tensors);
+    return;
   }
+  kernel->check(grid);
+  Holds::Owners owners;
+  for (const Tensor* tensor : tensors) owners.push_back(tensor->owner());
+  queue->submit([kernel, grid, slots, owners, bounds = kernel->bounds_from(tensors)] {
+    kernel->launch_checked(grid, slots.data(), bounds);
+  });
 }
 
 void launch_on_current_stream(const std::shared_ptr<const LoadedKernel>& kernel, const Grid& grid,
                               const std::vector<Argument>& arguments) {
-  SmallVector<const Tensor*, 8> tensors;
-  for (const Argument& argument : arguments) {
-    if (argument.tensor()) tensors.push_back(argument.tensor());
-  }
-  launch_on_current_stream(kernel, grid, kernel->slots_for(arguments), tensors);
+  launch_on_current_stream(kernel, grid, kernel->slots_for(arguments), tensors_among(arguments));
 }
 
 }  // namespace gems

@@ -28,18 +28,26 @@ class LoadedKernel : public KernelTraits {
 
   /// Throws if it may not run on this grid, or under the options in force.
   void check(const Grid& grid) const;
-  /// Gives the grid to the driver. Many threads may call this at once.
-  void launch_checked(const Grid& grid, const std::uint64_t* arguments) const;
-  void launch(const Grid& grid, const std::uint64_t* arguments) const {
-    check(grid);
-    launch_checked(grid, arguments);
-  }
+  /// Gives the grid to the driver, and waits for it if the kernel has anything to report. Only one
+  /// that checks bounds needs `bounds`: a tensor for each pointer. Many threads may call this.
+  void launch_checked(const Grid& grid, const std::uint64_t* arguments,
+                      std::span<const Tensor> bounds = {}) const;
+  /// Does both on this thread, and has a driver's stream hold on to the tensors.
+  void launch(const Grid& grid, const Slots& slots, std::span<const Tensor* const> tensors) const;
+  void launch(const Grid& grid, const std::vector<Argument>& arguments) const;
+
+  /// What `launch_checked` needs of the pointer arguments.
+  std::vector<Tensor> bounds_from(std::span<const Tensor* const> tensors) const;
 
   const DeviceState& device;
   /// Set by each launch, and cleared by the search for a kernel to evict.
   mutable std::atomic<bool> recently_used = true;
 
  private:
+  void call_driver(const Grid& grid, const std::uint64_t* arguments) const;
+  void launch_with_report(const Grid& grid, const std::uint64_t* arguments,
+                          std::span<const Tensor> bounds) const;
+
   std::array<std::int64_t, 3> max_grid_;
   void* handle_ = nullptr;
 };

@@ -46,6 +46,78 @@ Message unpack(std::string_view bytes) {
   return bytes.empty() ? message : Message();
 }
 
+// A description is made of fields. A number is one in decimal digits, and a structure or a list is
+// one that holds further fields. Each `read` says whether its field is sound.
+
+template <class T>
+concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
+
+template <class... Parts>
+std::string fields(const Parts&... parts);
+template <class... Parts>
+bool read_fields(std::string_view bytes, Parts&... parts);
+
+std::string field(const std::string& text) { return text; }
+bool read(std::string_view bytes, std::string& text) {
+  text = bytes;
+  return true;
+}
+
+std::string field(Number auto number) { return std::to_string(static_cast<std::int64_t>(number)); }
+template <Number T>
+bool read(std::string_view bytes, T& number) {
+  const std::int64_t value = parse_integer(bytes).value_or(-1);
+  number = static_cast<T>(value);
+  return value >= 0 && static_cast<std::int64_t>(number) == value;
+}
+
+std::string field(const KernelParameter& it) {
+  return fields(it.type, it.is_pointer, it.divisibility, it.name);
+}
+bool read(std::string_view bytes, KernelParameter& it) {
+  return read_fields(bytes, it.type, it.is_pointer, it.divisibility, it.name) &&
+         it.type <= DType::f64 && it.divisibility > 0;
+}
+
+std::string field(const report::Operand& it) { return fields(it.format, it.bits, it.shape); }
+bool read(std::string_view bytes, report::Operand& it) {
+  return read_fields(bytes, it.format, it.bits, it.shape) && it.bits > 0 && it.bits <= 64 &&
+         std::ranges::count(it.shape, 0) == 0;
+}
+
+std::string field(const report::Site& it) {
+  return fields(it.kind, it.text, it.place, it.caller, it.operands);
+}
+bool read(std::string_view bytes, report::Site& it) {
+  return read_fields(bytes, it.kind, it.text, it.place, it.caller, it.operands);
+}
+
+template <class T>
+std::string field(const std::vector<T>& list) {
+  std::string bytes;
+  for (const T& item : list) bytes += with_length(field(item));
+  return bytes;
+}
+template <class T>
+bool read(std::string_view bytes, std::vector<T>& list) {
+  const Message items = unpack(bytes);
+  return items.empty() == bytes.empty() && std::ranges::all_of(items, [&](const std::string& item) {
+           return read(item, list.emplace_back());
+         });
+}
+
+template <class... Parts>
+std::string fields(const Parts&... parts) {
+  return pack({field(parts)...});
+}
+
+template <class... Parts>
+bool read_fields(std::string_view bytes, Parts&... parts) {
+  const Message message = unpack(bytes);
+  auto next = message.begin();
+  return message.size() == sizeof...(parts) && (read(*next++, parts) && ...);
+}
+
 bool ready_by(Deadline deadline, int socket, short event) {
   pollfd watched{.fd = socket, .events = event};
   while (true) {
@@ -63,41 +135,16 @@ bool can_retry(ssize_t result) { return result < 0 && (errno == EINTR || errno =
 std::string_view compiler_identity() { return GEMS_COMPILER_IDENTITY; }
 
 std::string KernelBinary::encode() const {
-  Message fields{code, name, std::to_string(scratch_bytes), std::to_string(cost)};
-  for (const bool flag : {uses.fp64, uses.bf16, uses.int64, adds_reals_atomically}) {
-    fields.emplace_back(flag ? "1" : "0");
-  }
-  for (const KernelParameter& parameter : parameters) {
-    fields.push_back(std::to_string(static_cast<int>(parameter.type)));
-    fields.emplace_back(parameter.is_pointer ? "1" : "0");
-    fields.push_back(std::to_string(parameter.divisibility));
-  }
-  return pack(fields);
+  return fields(code, name, scratch_bytes, cost, uses.fp64, uses.bf16, uses.int64,
+                adds_reals_atomically, checks_bounds, parameters, sites);
 }
 
 std::optional<KernelBinary> KernelBinary::decode(std::string_view bytes) {
-  const Message fields = unpack(bytes);
-  constexpr std::size_t kHead = 8;
-  if (fields.size() < kHead || (fields.size() - kHead) % 3 != 0) return std::nullopt;
-  bool valid = true;
-  const auto number = [&](std::size_t field, std::int64_t least, std::int64_t most = INT64_MAX) {
-    const std::int64_t value = parse_integer(fields[field]).value_or(-1);
-    valid = valid && value >= least && value <= most;
-    return std::clamp(value, least, most);
-  };
-  const auto flag = [&](std::size_t field) { return number(field, 0, 1) == 1; };
-  KernelBinary binary{
-      {.name = fields[1], .uses = {flag(4), flag(5), flag(6)}, .adds_reals_atomically = flag(7)},
-      number(2, 0),
-      number(3, 0),
-      fields[0]};
-  for (std::size_t field = kHead; field < fields.size(); field += 3) {
-    binary.parameters.push_back(
-        {.type = static_cast<DType>(number(field, 0, static_cast<int>(DType::f64))),
-         .is_pointer = flag(field + 1),
-         .divisibility = number(field + 2, 1)});
-  }
-  return valid ? std::optional(binary) : std::nullopt;
+  KernelBinary b;
+  const bool is_sound =
+      read_fields(bytes, b.code, b.name, b.scratch_bytes, b.cost, b.uses.fp64, b.uses.bf16,
+                  b.uses.int64, b.adds_reals_atomically, b.checks_bounds, b.parameters, b.sites);
+  return is_sound ? std::optional(std::move(b)) : std::nullopt;
 }
 
 std::string entry_symbol(std::string_view name) {

@@ -1,7 +1,7 @@
 // What libgems and gems-compiler say to each other. Both come from one build, and check that.
 //
 //     compiler:  identity
-//     libgems:   target, TTIR, the prefix of dump files or ""
+//     libgems:   target, TTIR, the prefix of dump files or "", "check-bounds" or ""
 //     compiler:  "ok", binary   or   "error", message
 #pragma once
 
@@ -14,6 +14,7 @@
 
 #include "gems/device.h"
 #include "gems/dtype.h"
+#include "runtime/kernel/report_format.h"
 
 namespace gems {
 
@@ -28,10 +29,20 @@ inline constexpr std::int64_t kMaxLanes = 1 << 20;
 /// In place of a target: the kernel is only checked and described, and gets no code.
 inline constexpr std::string_view kDescribeOnly = "describe";
 
+/// In a request, and as an option of gems-compiler.
+inline constexpr std::string_view kCheckBounds = "check-bounds";
+
+/// All that a kernel's code depends on, but for the target and the compiler.
+struct KernelSource {
+  std::string_view ttir;
+  bool check_bounds = false;
+};
+
 struct KernelParameter {
   DType type;  ///< For a pointer, what it points to.
   bool is_pointer = false;
   std::int64_t divisibility = 1;  ///< Of an integer's value, or of a pointer's address.
+  std::string name = {};          ///< Only where bounds are checked, and the text has it.
 };
 
 /// What a kernel's text says about it, whatever the target.
@@ -42,6 +53,10 @@ struct KernelTraits {
   Capabilities uses{.fp64 = false, .bf16 = false, .int64 = false};
   /// Then its results depend on the order in which its programs run.
   bool adds_reals_atomically = false;
+  /// If there are any, its code takes a report buffer after `parameters`.
+  std::vector<report::Site> sites = {};
+  /// Then that buffer has the span of each pointer.
+  bool checks_bounds = false;
 };
 
 /// A compiled kernel, and what it takes to launch it.

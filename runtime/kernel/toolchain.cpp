@@ -47,8 +47,9 @@ Toolchain::Toolchain(const Target& target) : target_(target) {
   }
 }
 
-std::string Toolchain::key(std::string_view ttir) const {
-  return cache_key(ttir, own_ ? fmt::format("{} by {}", name_, own_->identity) : name_);
+std::string Toolchain::key(const KernelSource& source) const {
+  return own_ ? cache_key(source.ttir, fmt::format("{} by {}", name_, own_->identity))
+              : cache_key(source.ttir, name_, source.check_bounds);
 }
 
 std::string Toolchain::obstacle() const {
@@ -56,10 +57,11 @@ std::string Toolchain::obstacle() const {
   return fmt::format("the plug-in of {} brings no compiler", target_.vendor->name);
 }
 
-KernelBinary Toolchain::compile(std::string_view ttir, const std::string& key) const {
+KernelBinary Toolchain::compile(const KernelSource& source, const std::string& key) const {
   if (name_.empty()) throw NoKernel(obstacle());
   const auto start = std::chrono::steady_clock::now();
-  KernelBinary binary = own_ ? compile_by_plugin(ttir, key) : run_compiler(ttir, name_, key);
+  KernelBinary binary =
+      own_ ? compile_by_plugin(source.ttir, key) : run_compiler(source, name_, key);
   const std::chrono::nanoseconds spent = std::chrono::steady_clock::now() - start;
   counters.compile_nanoseconds += spent.count();
   ++counters.kernels_compiled;
@@ -69,7 +71,7 @@ KernelBinary Toolchain::compile(std::string_view ttir, const std::string& key) c
 }
 
 KernelBinary Toolchain::compile_by_plugin(std::string_view ttir, const std::string& key) const {
-  KernelBinary binary = run_compiler(ttir, std::string(kDescribeOnly), key);
+  KernelBinary binary = run_compiler({ttir}, std::string(kDescribeOnly), key);
   check_types(binary, target_);
   const std::string text(ttir);
   const std::string arch(target_.arch);
@@ -93,7 +95,7 @@ KernelBinary Toolchain::compile_by_plugin(std::string_view ttir, const std::stri
 
 void check_types(std::string_view ttir, const Target& target) {
   if (target.capabilities == Capabilities() || !compiler_obstacle().empty()) return;
-  check_types(run_compiler(ttir, std::string(kDescribeOnly), digest_of(ttir)), target);
+  check_types(run_compiler({ttir}, std::string(kDescribeOnly), digest_of(ttir)), target);
 }
 
 void check_types(const KernelTraits& kernel, const Target& target) {

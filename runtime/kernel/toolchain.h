@@ -15,12 +15,14 @@ class Toolchain {
   /// Throws if a plug-in names a target that we do not have.
   explicit Toolchain(const Target& target);
 
+  /// Only our own compiler can.
+  bool can_check_bounds() const { return own_ == nullptr; }
   /// What the kernel is cached under.
-  std::string key(std::string_view ttir) const;
+  std::string key(const KernelSource& source) const;
   /// Why nothing can be compiled now, as a clause. Empty if it can.
   std::string obstacle() const;
   /// Throws `NoKernel`, or as `run_compiler` and `check_types` do.
-  KernelBinary compile(std::string_view ttir, const std::string& key) const;
+  KernelBinary compile(const KernelSource& source, const std::string& key) const;
 
  private:
   KernelBinary compile_by_plugin(std::string_view ttir, const std::string& key) const;

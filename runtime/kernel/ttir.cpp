@@ -1,25 +1,62 @@
 #include "gems/ttir.h"
 
+#include <array>
+#include <atomic>
+
+#include "runtime/core/settings.h"
 #include "runtime/kernel/kernel_cache.h"
 
 namespace gems {
 
+/// The kernel without bounds checks and with them. Each is loaded when it is first needed.
 class CompiledKernel::Variants {
  public:
-  std::shared_ptr<const LoadedKernel> kernel;
+  using Handle = std::shared_ptr<const LoadedKernel>;
+
+  Variants(std::string_view ttir, Device device) : ttir_(ttir), device_(device) {
+    name_ = current()->name;
+  }
+  Variants(const Variants&) = delete;
+  ~Variants() {
+    for (const auto& variant : loaded_) delete variant.load();
+  }
+
+  const std::string& name() const { return name_; }
+
+  /// The one for the options in force.
+  const Handle& current() {
+    const bool check_bounds = settings().check_bounds;
+    const Handle* kernel = loaded_[check_bounds ? 1 : 0].load(std::memory_order_acquire);
+    return kernel ? *kernel : load(check_bounds);
+  }
+
+ private:
+  // Threads that race all get the same kernel from the cache, so this needs no lock.
+  [[gnu::noinline]] const Handle& load(bool check_bounds) {
+    auto fresh = std::make_unique<Handle>(load_kernel({ttir_, check_bounds}, Target::of(device_)));
+    const Handle* earlier = nullptr;
+    return loaded_[check_bounds ? 1 : 0].compare_exchange_strong(earlier, fresh.get())
+               ? *fresh.release()
+               : *earlier;
+  }
+
+  const std::string ttir_;
+  const Device device_;
+  std::string name_;
+  std::array<std::atomic<const Handle*>, 2> loaded_{};
 };
 
 CompiledKernel::CompiledKernel(std::string_view ttir, Device device)
-    : variants_(std::make_shared<Variants>(load_kernel(ttir, Target::of(device)))) {}
+    : variants_(std::make_shared<Variants>(ttir, device)) {}
 
-const std::string& CompiledKernel::name() const { return variants_->kernel->name; }
+const std::string& CompiledKernel::name() const { return variants_->name(); }
 
 void CompiledKernel::launch(const Grid& grid, const std::vector<Argument>& arguments) const {
-  launch_on_current_stream(variants_->kernel, grid, arguments);
+  launch_on_current_stream(variants_->current(), grid, arguments);
 }
 
 std::string compile(std::string_view ttir, std::string_view target) {
-  return obtain_binary(ttir, Target::parse(target)).binary.code;
+  return obtain_binary({ttir}, Target::parse(target)).binary.code;
 }
 
 }  // namespace gems

@@ -1,5 +1,7 @@
 // Operators on DLPack tensors, and kernels in Triton IR.
 
+#include <stdio.h>
+
 #include "support.h"
 
 static float six[] = {1, 2, 3, 4, 5, 6};
@@ -206,6 +208,33 @@ static void lists_and_explains(void) {
   CHECK(gems_route_name(-1) == NULL && gems_route_name(GEMS_ROUTE_NONE + 1) == NULL);
 }
 
+static void keep_lines(void* user, const char* lines) { snprintf(user, 64, "%s", lines); }
+
+static void hears_what_a_kernel_reports(void) {
+  const char* ttir =
+      "tt.func public @peek(%x: !tt.ptr<f32>) {\n"
+      "  tt.print \"hello\" {hex = false, isSigned = array<i32>}\n"
+      "  %first = tt.load %x : !tt.ptr<f32>\n"
+      "  tt.return\n"
+      "}";
+  char lines[64] = "";
+  float value = 0;
+  int64_t none = 0;
+  const DLTensor empty = {&value, {kDLCPU, 0}, 1, {kDLFloat, 32, 1}, &none, NULL, 0};
+  const gems_argument argument = tensor(&empty);
+  gems_kernel kernel = NULL;
+  OK(gems_create_kernel(device_named("cpu"), ttir, &kernel));
+  OK(gems_set_print_sink(keep_lines, lines));
+  OK(gems_configure(&(gems_setting){GEMS_OPTION_CHECK_BOUNDS, 1}, 1));
+  FAILS(gems_launch(kernel, (int64_t[]){1, 1, 1}, &argument, 1), GEMS_KERNEL_FAULT,
+        "[peek] A load is out of bounds at TTIR:3 in program (0, 0, 0). It is at element 0 of the "
+        "nearest tensor, argument 1: f32[0] is empty.");
+  CHECK_TEXT(lines, "pid (0, 0, 0) hello\n");
+  OK(gems_configure(&(gems_setting){GEMS_OPTION_CHECK_BOUNDS, 0}, 1));
+  OK(gems_set_print_sink(NULL, NULL));
+  gems_destroy_kernel(kernel);
+}
+
 static void launches_and_compiles_ttir(void) {
   gems_device cpu = device_named("cpu");
   gems_stats before = {.size = sizeof before};
@@ -259,4 +288,5 @@ void run_tests(void) {
   refuses_bad_calls();
   lists_and_explains();
   launches_and_compiles_ttir();
+  hears_what_a_kernel_reports();
 }

@@ -34,8 +34,9 @@ void serve() {
       const bool describes = request.at(0) == kDescribeOnly;
       const std::string target = describes ? std::string(kDefaultTarget) : request.at(0);
       Pipeline& pipeline = pipelines.try_emplace(target, target).first->second;
-      const KernelBinary binary = describes ? pipeline.describe(request.at(1))
-                                            : pipeline.compile(request.at(1), request.at(2));
+      const KernelSource source{request.at(1), request.at(3) == kCheckBounds};
+      const KernelBinary binary =
+          describes ? pipeline.describe(source.ttir) : pipeline.compile(source, request.at(2));
       reply = {"ok", binary.encode()};
     } catch (const Error& error) {
       reply = {"error", error.what()};
@@ -47,6 +48,7 @@ int run(int argc, char** argv) {
   CLI::App app("Compiles a Triton IR kernel, or runs single passes on it.", "gems-compiler");
   app.footer("Example: gems-compiler add.ttir --pass canonicalize,lower-tiles");
   bool serving = false;
+  bool check_bounds = false;
   std::string input = "/dev/stdin";
   std::string target(kDefaultTarget);
   std::string dump_prefix;
@@ -57,6 +59,7 @@ int run(int argc, char** argv) {
       ->delimiter(',')
       ->allow_extra_args(false);
   app.add_option("--dump", dump_prefix, "Write each stage's IR to files with this prefix");
+  app.add_flag("--" + std::string(kCheckBounds), check_bounds, "Check the bounds of each access");
   app.add_flag("--serve", serving, "Take requests from libgems");
   try {
     app.parse(argc, argv);
@@ -66,12 +69,16 @@ int run(int argc, char** argv) {
 
   if (serving) {
     serve();
-  } else if (passes.empty()) {
-    const KernelBinary binary = Pipeline(target).compile(read_file(input), dump_prefix);
+    return 0;
+  }
+  const std::string text = read_file(input);
+  const KernelSource source{text, check_bounds};
+  if (passes.empty()) {
+    const KernelBinary binary = Pipeline(target).compile(source, dump_prefix);
     std::cout << fmt::format("{}: {} bytes of code, {} of scratch memory\n", binary.name,
                              binary.code.size(), binary.scratch_bytes);
   } else {
-    std::cout << Pipeline(target).run_passes(read_file(input), passes) << '\n';
+    std::cout << Pipeline(target).run_passes(source, passes) << '\n';
   }
   return 0;
 }

@@ -39,6 +39,7 @@ double cycles_in(Operation* op) {
   }
   double cycles = work / kLanesPerCycle;
   for (Region& region : op->getRegions()) {
+    if (!region.getOps<tt::HaltOp>().empty()) continue;  // It is entered only after a fault.
     for (Operation& inner : region.getOps()) cycles += cycles_in(&inner);
   }
   return isa<LoopLikeOpInterface>(op) ? (cycles + 10) * kAssumedTurns : cycles;
@@ -63,7 +64,7 @@ Capabilities types_in(ModuleOp module) {
   return uses;
 }
 
-KernelBinary describe_kernel(ModuleOp module) {
+KernelBinary describe_kernel(ModuleOp module, const Reports& reports) {
   auto kernel = *module.getOps<tt::FuncOp>().begin();
   KernelBinary binary;
   binary.name = kernel.getName().str();
@@ -71,12 +72,19 @@ KernelBinary describe_kernel(ModuleOp module) {
   kernel.walk([&](tt::AtomicRMWOp op) {
     binary.adds_reals_atomically |= op.getUpdate() == tt::Update::k_fadd;
   });
-  for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes())) {
+  binary.sites = reports.sites;
+  binary.checks_bounds = reports.check_bounds && !reports.sites.empty();
+  const auto parameters = kernel.getArguments().drop_back(reports.sites.empty() ? 0 : 1);
+  for (const auto [index, parameter] : llvm::enumerate(parameters)) {
+    const Type type = parameter.getType();
+    // Only a checked kernel is sure to have its locations in its key.
+    const auto name = reports.check_bounds ? dyn_cast<NameLoc>(parameter.getLoc()) : nullptr;
     const auto promise = kernel.getArgAttrOfType<IntegerAttr>(index, "tt.divisibility");
     const auto divisor = promise ? promise.getValue().trySExtValue().value_or(1) : 1;
     binary.parameters.push_back({.type = dtype_of(tt::pointee_of(type)),
                                  .is_pointer = isa<tt::PointerType>(type),
-                                 .divisibility = std::max<std::int64_t>(divisor, 1)});
+                                 .divisibility = std::max<std::int64_t>(divisor, 1),
+                                 .name = name ? name.getName().str() : ""});
   }
   return binary;
 }

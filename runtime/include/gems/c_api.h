@@ -3,7 +3,7 @@
 //
 // These rules hold unless a comment says otherwise:
 // - A failure is a status other than GEMS_OK, whose cause `gems_last_error` gives. It changes no
-//   state and writes to no output.
+//   state and writes to no output; but after GEMS_KERNEL_FAULT, a result is partly written.
 // - Any thread may call any function, also on a handle that others are using.
 // - No pointer or handle may be null. But an array of no items may, a list that ends with null may,
 //   and a function that returns nothing ignores null.

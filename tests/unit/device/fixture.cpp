@@ -103,9 +103,9 @@ World::~World() {
 }
 
 std::string error_of(const std::function<void()>& body) {
-  constexpr std::array kCodes{"usage",       "bad_setting",   "invalid_argument",
-                              "unavailable", "no_route",      "compile_failed",
-                              "io",          "out_of_memory", "internal"};
+  constexpr std::array kCodes{
+      "usage",          "bad_setting", "invalid_argument", "unavailable", "no_route",
+      "compile_failed", "io",          "out_of_memory",    "internal",    "kernel_fault"};
   try {
     body();
     return "no error";

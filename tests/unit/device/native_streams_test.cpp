@@ -218,6 +218,30 @@ TEST_F(Reuse, OfAnImplementationsOwnTensorWaitsToo) {
   }
 }
 
+TEST_F(Reuse, OfAGenericKernelsOwnTensorWaitsToo) {
+  static std::optional<Tensor> table;
+  const auto generic = [](const Call& call, const tl::Launcher& launcher) {
+    if (call.flag(1)) launcher.launch(add_ttir(), {1}, {*table, *table, *call.out, 4});
+    if (!call.flag(1)) launcher.launch(tl::Kernel("twice", twice), {1}, *table, *call.out);
+  };
+  if (!is_alone()) return;
+  define_operator({.schema = "look_up(Tensor input, bool as_text) -> Tensor",
+                   .prepare = [](const Call&) { return Result{{4}, f32}; },
+                   .generic = generic});
+  for (const bool as_text : {false, true}) {
+    const Tensor x = four(1, device);
+    table = four(2, device);
+    const Tensor out = [&] {
+      const StreamScope scope(b);
+      return call("look_up", x, as_text).front();
+    }();
+    table.reset();
+    four(3, device);
+    b.synchronize();
+    EXPECT_EQ(peek(out), 4);
+  }
+}
+
 TEST_F(Reuse, MakesAnotherStreamWaitForTheEarlierTensorsWork) {
   void* address = queue_four(a, 1).data();
   const Tensor x = [&] {

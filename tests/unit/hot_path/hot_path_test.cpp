@@ -93,5 +93,16 @@ TEST_F(HotPath, NorDoTheOtherFamilies) {
   expect_free_after_first([&] { matmul_out(y, x, x); });
 }
 
+TEST_F(HotPath, NorDoesAnAssertionThatHolds) {
+  const CompiledKernel kernel(
+      R"(tt.func public @k(%holds: i1) { tt.assert %holds, "it holds" : i1 tt.return })", Device());
+  const std::vector<Argument> arguments{true};
+  kernel.launch({1}, arguments);
+  allocations = locks = 0;
+  kernel.launch({1}, arguments);
+  const std::pair counted(allocations, locks);
+  EXPECT_EQ(counted, std::pair(0, 0));
+}
+
 }  // namespace
 }  // namespace gems::test
