@@ -22,4 +22,6 @@ gems_part(gems_kernel USES gems_device gems_protocol SOURCES
   compiler_client.cpp digest.cpp disk_cache.cpp kernel_cache.cpp launcher.cpp loaded_kernel.cpp
   device_trial.cpp report_buffer.cpp report_text.cpp survey.cpp toolchain.cpp ttir.cpp
   language/across_lanes.cpp language/arithmetic.cpp language/casts.cpp language/control_flow.cpp
-  language/memory.cpp language/operands.cpp language/trace.cpp)
+  language/debug.cpp language/descriptor.cpp language/memory.cpp language/operands.cpp
+  language/products.cpp language/random.cpp language/shapes.cpp language/sorting.cpp
+  language/trace.cpp language/types.cpp)

@@ -5,7 +5,7 @@
 //
 // A kernel is traced and compiled once for each specialisation: the types of its arguments, its
 // constants, which pointers are aligned to 16 bytes, and which strides are 0 or 1. So what it does
-// must depend on nothing else.
+// must depend on nothing else. For a kernel that is a closure, see gems/tl/trace.h.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,7 @@
 #include <utility>
 #include <vector>
 
-#include "gems/tl.h"
+#include "gems/tl/core.h"
 #include "gems/ttir.h"
 
 namespace gems {

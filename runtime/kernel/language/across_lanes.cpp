@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "gems/tl/lanes.h"
+#include "gems/tl/shapes.h"
 #include "runtime/kernel/language/operands.h"
 
 namespace gems::tl {
@@ -19,25 +21,18 @@ Values fold(const Values& tiles, int axis, const Combiner& combine,
     std::shift_left(shape.begin() + axis, shape.end(), 1);
     shape.pop_back();
   }
-  const auto shaped = [&](const Dims& dims) {
-    Values values;
-    for (const Value& tile : tiles) {
-      values.push_back(trace.fresh({tile.type(), dims, tile.is_pointer()}));
-    }
-    return values;
-  };
 
   const std::string_view op = scan_attributes ? "scan" : "reduce";
-  const Values results = shaped(shape);
+  const Values results = trace.fresh_like(tiles, shape);
   trace.heading(fmt::format(R"("tt.{}"({}) <{{axis = {} : i32{}}}> ({{)", op,
                             trace.names_of(tiles, at), axis, scan_attributes.value_or("")),
                 results);
   trace.enter_region();
-  const Values a = shaped({});
-  const Values b = shaped({});
+  const Values a = trace.fresh_like(tiles, {});
+  const Values b = trace.fresh_like(tiles, {});
   trace.heading(fmt::format("^combine({}, {}):", trace.declare(a), trace.declare(b)));
   const Values combined = combine(a, b);
-  if (!std::ranges::equal(combined, a, {}, Type::of, Type::of)) {
+  if (!std::ranges::equal(combined, a, {}, TileType::of, TileType::of)) {
     trace.refuse(at, fmt::format("The combiner takes ({}), but gives ({}).", trace.types_of(a),
                                  trace.types_of(combined)));
   }
@@ -49,11 +44,35 @@ Values fold(const Values& tiles, int axis, const Combiner& combine,
   return results;
 }
 
-Value reduce_with(const Value& tile, int axis, const Location& at, const auto& operation) {
-  const auto combine = [&](const Values& a, const Values& b) {
+/// The combiner for one tile, from an operation on two operands.
+Combiner combining(const auto& operation, const Location& at) {
+  return [operation, at](const Values& a, const Values& b) {
     return Values{operation(Operand(a[0], at), b[0])};
   };
-  return reduce({tile}, axis, combine, at).front();
+}
+
+Value reduce_with(const Value& tile, int axis, const Location& at, const auto& operation) {
+  return reduce({tile}, axis, combining(operation, at), at).front();
+}
+
+Value widen(const Operand& x) { return as(x, widened(common_type({x}))); }
+
+/// The position of the element that `beats` all others.
+Value find(const Operand& x, int axis, const auto& beats) {
+  const Value tile = widen(x);
+  axis = wrap_axis(axis, tile.shape().size(), x.at);
+  const auto combine = [&](const Values& a, const Values& b) {
+    Value wins = beats(a[0], b[0]);
+    Value ties = a[0] == b[0];
+    if (is_floating(tile.type())) {
+      wins = wins | ((a[0] != a[0]) & (b[0] == b[0]));
+      ties = ties | ((a[0] != a[0]) & (b[0] != b[0]));
+    }
+    const Value first = wins | (ties & (a[1] < b[1]));
+    return Values{where(first, a[0], b[0]), where(first, a[1], b[1])};
+  };
+  const Value index = broadcast_to(positions(tile.shape(), axis, x.at), tile.shape());
+  return reduce({tile, index}, axis, combine, x.at).back();
 }
 
 }  // namespace
@@ -66,11 +85,7 @@ Values scan(const Values& tiles, int axis, const Combiner& combine, bool reverse
   return fold(tiles, axis, combine, reverse ? ", reverse = true" : ", reverse = false", at);
 }
 
-Value sum(const Operand& x, int axis) {
-  const DType type = common_type({x});
-  return reduce_with(as(x, promote_types(type, is_floating(type) ? f32 : i32)), axis, x.at,
-                     std::plus<>());
-}
+Value sum(const Operand& x, int axis) { return reduce_with(widen(x), axis, x.at, std::plus<>()); }
 
 Value max(const Operand& x, int axis, Nan nan) {
   return reduce_with(value_of(x), axis, x.at,
@@ -82,29 +97,44 @@ Value min(const Operand& x, int axis, Nan nan) {
                      [&](const Operand& a, const Operand& b) { return minimum(a, b, nan); });
 }
 
-Value dot(const Operand& a, const Operand& b, const Operand& sum) {
+Value argmax(const Operand& x, int axis) { return find(x, axis, std::greater<>()); }
+Value argmin(const Operand& x, int axis) { return find(x, axis, std::less<>()); }
+
+Value xor_sum(const Operand& x, int axis) {
+  return reduce_with(value_of(x), axis, x.at, std::bit_xor<>());
+}
+
+Value reduce_or(const Operand& x, int axis) {
+  return reduce_with(value_of(x), axis, x.at, std::bit_or<>());
+}
+
+Value cumsum(const Operand& x, int axis, bool reverse) {
+  return scan({widen(x)}, axis, combining(std::plus<>(), x.at), reverse, x.at).front();
+}
+
+Value cumprod(const Operand& x, int axis, bool reverse) {
+  return scan({widen(x)}, axis, combining(std::multiplies<>(), x.at), reverse, x.at).front();
+}
+
+Value softmax(const Operand& x, int axis) {
+  const Operand wide(widen(x), x.at);
+  const Operand powers(exp({wide - expand_dims(max(wide, axis), axis), x.at}), x.at);
+  return (powers / expand_dims(sum(powers, axis), axis)).to(common_type({x}), x.at);
+}
+
+Value histogram(const Operand& x, std::int64_t bins, const Operand& mask) {
   Trace& trace = Trace::current();
-  const Dims left = common_shape({a});
-  const Dims right = common_shape({b});
-  if (left.size() != 2 || right.size() != 2 || left[1] != right[0]) {
-    trace.refuse(a.at, fmt::format("dot needs an MxK and a KxN tile, not {} and {}.",
-                                   to_string(left), to_string(right)));
-  }
-  const DType result = common_type({sum});
-  const DType total = trace.emulates(result) || is_unsigned(result)
-                          ? promote_types(result, is_floating(result) ? f32 : i32)
-                          : result;
-  // TTIR multiplies factors of one type, and takes integers as signed.
-  DType factor = common_type({a, b});
-  if (trace.emulates(factor) || is_unsigned(factor) || is_floating(factor) != is_floating(total) ||
-      size_of(factor) >= size_of(total)) {
-    factor = total;
-  }
-  const Values operands{as(a, factor), as(b, factor), as(sum, total, {left[0], right[1]})};
-  const std::string text = fmt::format("tt.dot {} : {} * {} -> {}", trace.names_of(operands, a.at),
-                                       trace.type_of(operands[0]), trace.type_of(operands[1]),
-                                       trace.type_of(operands[2]));
-  return trace.emit(Type::of(operands[2]), a.at, text).to(result, a.at);
+  const Value given = integers(x, "What a histogram counts");
+  const Dims shape = common_shape({x, mask});
+  check_shape({bins}, x.at);
+  // TTIR counts a row of i32s, and a wider integer must not be cut to one that has a bin.
+  Value counted = as(mask, boolean, shape);
+  if (size_of(given.type()) > 4) counted = counted & (given.to(u64, x.at) < bins);
+  const Values operands{ravel(as(x, i32, shape)), ravel(counted)};
+  const TileType type{i32, {bins}};
+  return trace.emit(type, x.at,
+                    fmt::format("tt.histogram {} : {} -> {}", trace.names_of(operands, x.at),
+                                trace.type_of(operands[0]), trace.spell(type)));
 }
 
 }  // namespace gems::tl

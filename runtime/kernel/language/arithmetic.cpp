@@ -1,3 +1,4 @@
+#include "gems/tl/math.h"
 #include "runtime/kernel/language/operands.h"
 
 namespace gems::tl {
@@ -13,17 +14,17 @@ struct Spelling {
 
 /// Writes "op operands flags : type" on operands of one type and shape.
 Value apply(const Spelling& spelling, std::initializer_list<Operand> operands,
-            std::optional<DType> result = {}, std::string_view flags = "") {
+            std::optional<Type> result = {}, std::string_view flags = "") {
   Trace& trace = Trace::current();
   const Location at = operands.begin()->at;
-  const DType type = common_type(operands);
+  const Type type = common_type(operands);
   const std::string_view op = is_floating(type)   ? spelling.real
                               : is_unsigned(type) ? spelling.natural
                                                   : spelling.integer;
   if (op.empty()) {
     trace.refuse(at, fmt::format("{} is not defined for {}.", spelling.what, to_string(type)));
   }
-  const DType working = trace.emulates(type) ? f32 : type;
+  const Type working = trace.working_type(type);
   const Dims shape = common_shape(operands);
   Values values;
   for (const Operand& operand : operands) {
@@ -35,17 +36,17 @@ Value apply(const Spelling& spelling, std::initializer_list<Operand> operands,
   return value.to(result.value_or(type), at);
 }
 
-bool is_pointer(const Operand& x) { return x.value && x.value->is_pointer(); }
-
 Value move_pointer(const Operand& pointer, const Operand& offset) {
   Trace& trace = Trace::current();
   const Location at = pointer.at;
-  const DType type = value_of(offset).type();
+  const Type type = value_of(offset).type();
   if (is_floating(type)) trace.refuse(at, "A pointer can only move by an integer.");
   const Dims shape = common_shape({pointer, offset});
-  const Values operands{broadcast_to(pointer, shape), as(offset, promote_types(type, i32), shape)};
+  // TTIR takes an offset as signed.
+  const Type wide = type == u32 ? index_type() : widened(type);
+  const Values operands{broadcast_to(pointer, shape), as(offset, wide, shape)};
   return trace.emit(
-      Type::of(operands[0]), at,
+      TileType::of(operands[0]), at,
       fmt::format("tt.addptr {} : {}", trace.names_of(operands, at), trace.types_of(operands)));
 }
 
@@ -60,6 +61,14 @@ Value function(std::string_view name, const Operand& x) {
   return apply({name, fmt::format("math.{}", name), ""}, {x});
 }
 
+/// The type in which the operands of a function of reals meet.
+Type real_type(std::string_view name, std::initializer_list<Operand> operands) {
+  const Type type = common_type(operands);
+  if (is_floating(type)) return type;
+  Trace::current().refuse(operands.begin()->at,
+                          fmt::format("{} is not defined for {}.", name, to_string(type)));
+}
+
 }  // namespace
 
 Value operator+(const Operand& a, const Operand& b) {
@@ -70,7 +79,7 @@ Value operator+(const Operand& a, const Operand& b) {
 Value operator-(const Operand& a, const Operand& b) {
   if (is_pointer(a)) {
     // Widened first, so that an unsigned or the least offset has a negative.
-    const DType type = common_type({b});
+    const Type type = common_type({b});
     const Value offset = as(b, is_floating(type) ? type : index_type());
     return move_pointer(a, {-Operand(offset, b.at), b.at});
   }
@@ -116,13 +125,10 @@ Value operator~(const Operand& x) { return x ^ as({-1, x.at}, common_type({x}));
 Value where(const Operand& condition, const Operand& yes, const Operand& no) {
   Trace& trace = Trace::current();
   const Dims shape = common_shape({condition, yes, no});
-  const bool of_pointers =
-      is_pointer(yes) && is_pointer(no) && common_type({yes}) == common_type({no});
-  const auto arm = [&](const Operand& x) {
-    return of_pointers ? broadcast_to(x, shape) : as(x, common_type({yes, no}), shape);
-  };
-  const Values operands{as(condition, boolean, shape), arm(yes), arm(no)};
-  return trace.emit(Type::of(operands[1]), condition.at,
+  const Value chooser = as(condition, boolean, shape);
+  const Values arms = alike(yes, no, shape);
+  const Values operands{chooser, arms[0], arms[1]};
+  return trace.emit(TileType::of(operands[1]), condition.at,
                     fmt::format("arith.select {} : {}", trace.names_of(operands, condition.at),
                                 trace.types_of({operands[0], operands[1]})));
 }
@@ -137,7 +143,7 @@ Value minimum(const Operand& a, const Operand& b, Nan nan) {
 }
 
 Value multiply_add(const Operand& a, const Operand& b, const Operand& c) {
-  const DType type = common_type({a, b, c});
+  const Type type = common_type({a, b, c});
   const Operand left(as(a, type), a.at);
   if (!is_floating(type)) return Operand(left * b, a.at) + c;
   constexpr std::string_view kFusable = " fastmath<contract>";
@@ -155,14 +161,80 @@ Value sqrt(const Operand& x) { return function("sqrt", x); }
 Value rsqrt(const Operand& x) { return function("rsqrt", x); }
 Value tanh(const Operand& x) { return function("tanh", x); }
 Value erf(const Operand& x) { return function("erf", x); }
+Value exp2(const Operand& x) { return function("exp2", x); }
+Value log2(const Operand& x) { return function("log2", x); }
+Value sin(const Operand& x) { return function("sin", x); }
+Value cos(const Operand& x) { return function("cos", x); }
+Value floor(const Operand& x) { return function("floor", x); }
+Value ceil(const Operand& x) { return function("ceil", x); }
+
+Value fma(const Operand& a, const Operand& b, const Operand& c) {
+  return apply({"fma", "math.fma", ""}, {a, b, c});
+}
+
+// Only in f32 may a device's plain root and quotient be approximate.
+
+Value sqrt_rn(const Operand& x) {
+  const Type type = real_type("sqrt_rn", {x});
+  if (type == f64) return sqrt(x);
+  return apply({"sqrt_rn", "tt.precise_sqrt", ""}, {{as(x, f32), x.at}}).to(type, x.at);
+}
+
+Value div_rn(const Operand& a, const Operand& b) {
+  const Type type = real_type("div_rn", {a, b});
+  if (type == f64) return a / b;
+  const auto wide = [&](const Operand& x) { return Operand(as(x, type).to(f32, x.at), x.at); };
+  return apply({"div_rn", "tt.precise_divf", ""}, {wide(a), wide(b)}).to(type, a.at);
+}
+
+Value libdevice(std::string_view name, std::initializer_list<Operand> operands, Location at) {
+  Trace& trace = Trace::current();
+  if (operands.size() == 0) trace.refuse(at, fmt::format("{} needs an operand.", name));
+  const Type type = real_type(name, operands);
+  const TileType wide{widened(type), common_shape(operands)};
+  Values values;
+  for (const Operand& x : operands)
+    values.push_back(as({as(x, type), at}, wide.element, wide.shape));
+  const std::string text = fmt::format(
+      R"(tt.extern_elementwise {} {{libname = "", libpath = "", pure = true, symbol = {}}} : ({}) -> {})",
+      trace.names_of(values, at), string_literal(fmt::format("gems_{}", name)),
+      trace.types_of(values), trace.spell(wide));
+  return trace.emit(wide, at, text).to(type, at);
+}
+
+Value clamp(const Operand& x, const Operand& low, const Operand& high, Nan nan) {
+  return minimum({maximum(x, low, nan), x.at}, high, nan);
+}
+
+Value cdiv(const Operand& a, const Operand& b) {
+  const Type type = common_type({a, b});
+  if (is_floating(type)) {
+    Trace::current().refuse(a.at, fmt::format("cdiv is not defined for {}.", to_string(type)));
+  }
+  // Unlike adding `b - 1` first, this cannot overflow.
+  return Operand(a / b, a.at) + (Operand(a % b, a.at) != 0);
+}
+
+Value umulhi(const Operand& a, const Operand& b) {
+  const std::string_view op = size_of(common_type({a, b})) < 4 ? "" : "tt.mulhiui";
+  return apply({"umulhi", "", op}, {a, b});
+}
+
+std::pair<Value, Value> swizzle2d(const Operand& i, const Operand& j, const Operand& rows,
+                                  const Operand& columns, const Operand& group) {
+  const auto here = [&](const Value& value) { return Operand(value, i.at); };
+  const Value position = here(i * columns) + j;
+  const Value per_group = group * columns;
+  const Value top = here(here(position) / per_group) * group;
+  const Value height = minimum(here(rows - top), group);
+  const Value within = here(position) % per_group;
+  return {here(top) + here(within) % height, here(within) / height};
+}
 
 Value sigmoid(const Operand& x) {
-  const DType type = common_type({x});
-  if (!is_floating(type)) {
-    Trace::current().refuse(x.at, fmt::format("sigmoid is not defined for {}.", to_string(type)));
-  }
+  const Type type = real_type("sigmoid", {x});
   // In f16 the power would overflow at -11, long before the result underflows.
-  const Operand wide(as(x, promote_types(type, f32)), x.at);
+  const Operand wide(as(x, widened(type)), x.at);
   const Operand one(1, x.at);
   return (one / (one + exp({-wide, x.at}))).to(type, x.at);
 }

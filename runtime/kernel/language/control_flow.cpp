@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "gems/tl/math.h"
 #include "runtime/kernel/language/operands.h"
 
 namespace gems::tl {
@@ -26,7 +29,7 @@ void hand_on(std::string_view terminator, const Carried& carried, const Values& 
   Trace& trace = Trace::current();
   const Values values = values_of(carried);
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (Type::of(values[i]) == Type::of(models[i])) continue;
+    if (TileType::of(values[i]) == TileType::of(models[i])) continue;
     trace.refuse(at, fmt::format("Carried variable {} starts as {}, but ends as {}.", i + 1,
                                  trace.type_of(models[i]), trace.type_of(values[i])));
   }
@@ -37,13 +40,9 @@ void hand_on(std::string_view terminator, const Carried& carried, const Values& 
   trace.leave_region();
 }
 
-std::string scalar_name(const Operand& operand, DType type) {
-  const Trace& trace = Trace::current();
-  const Value value = as(operand, type);
-  if (!value.shape().empty()) {
-    trace.refuse(operand.at, "Control flow needs a scalar. To choose lane by lane, use tl::where.");
-  }
-  return trace.name_of(value, operand.at);
+std::string scalar_name(const Operand& operand, Type type) {
+  constexpr auto kRefusal = "Control flow needs a scalar. To choose lane by lane, use tl::where.";
+  return Trace::current().name_of(scalar(operand, type, kRefusal), operand.at);
 }
 
 }  // namespace
@@ -53,18 +52,25 @@ range::range(const Operand& begin, const Operand& end, const Operand& step, Carr
 
 Value range::open(const Operand& begin, const Operand& end, const Operand& step) {
   Trace& trace = Trace::current();
-  const DType type = promote_types(common_type({begin, end, step}), i32);
-  if (is_floating(type) || (!step.value && step.number.to_int() < 1)) {
-    trace.refuse(at_, "A range needs integers, and a positive step.");
+  Type type = widened(common_type({begin, end, step}));
+  if (is_floating(type) || (!step.value && step.number.to_int() == 0)) {
+    trace.refuse(at_, "A range needs integers, and a step that is not 0.");
   }
+  // TTIR counts upward, and with a sign. Complements are in reverse order, and cannot overflow.
+  if (is_unsigned(type)) type = index_type();
+  const bool descends = !step.value && step.number.to_int() < 0;
+  const auto rising = [&](const Operand& x) {
+    return descends ? Operand(~Operand(as(x, type), at_), at_) : x;
+  };
   const Values initial = values_of(carried_);
-  const std::string from = scalar_name(begin, type);
-  const std::string to = scalar_name(end, type);
-  const std::string by = scalar_name(step, type);
+  const std::string from = scalar_name(rising(begin), type);
+  const std::string to = scalar_name(rising(end), type);
+  const std::string by =
+      scalar_name(descends ? Operand(-Operand(as(step, type), at_), at_) : step, type);
   results_ = trace.fresh_like(initial);
 
   trace.enter_region();
-  Value counter = trace.fresh({type});
+  const Value counter = trace.fresh({type});
   const Values inside = trace.fresh_like(initial);
   const std::string carrying =
       initial.empty() ? ""
@@ -74,7 +80,7 @@ Value range::open(const Operand& begin, const Operand& end, const Operand& step)
                             from, to, by, carrying, trace.spell({type})),
                 results_);
   assign(carried_, inside);
-  return counter;
+  return value_of(rising({counter, at_}));
 }
 
 void range::close() {
@@ -128,6 +134,37 @@ void branch(const Operand& condition, const Carried& carried, const std::functio
   arm(otherwise);
   trace.statement(condition.at, "}");
   assign(carried, results);
+}
+
+Values map_elementwise(const Values& tiles, const std::function<Values(const Values&)>& function,
+                       Location at) {
+  Trace& trace = Trace::current();
+  Dims shape;
+  for (const Value& tile : tiles) shape = common_shape(shape, tile.shape());
+  if (shape.empty()) return function(tiles);
+  Values operands;
+  for (const Value& tile : tiles) operands.push_back(broadcast_to({tile, at}, shape));
+
+  // The results come first in the text, but their types are known last.
+  const std::size_t start = trace.position();
+  trace.enter_region();
+  const Values elements = trace.fresh_like(operands, {});
+  trace.heading(fmt::format("^element({}):", trace.declare(elements)));
+  const Values mapped = function(elements);
+  if (mapped.empty() || !std::ranges::all_of(mapped, &Dims::empty, &Value::shape)) {
+    trace.refuse(at, "The function of map_elementwise must give one or more scalars.");
+  }
+  trace.statement(at, fmt::format("tt.map_elementwise.return {} : {}", trace.names_of(mapped, at),
+                                  trace.types_of(mapped)));
+  trace.leave_region();
+  Values results = trace.fresh_like(mapped, shape);
+  trace.heading_at(start,
+                   fmt::format(R"("tt.map_elementwise"({}) <{{pack = 1 : i32}}> ({{)",
+                               trace.names_of(operands, at)),
+                   results);
+  trace.statement(
+      at, fmt::format("}}) : ({}) -> ({})", trace.types_of(operands), trace.types_of(results)));
+  return results;
 }
 
 }  // namespace gems::tl

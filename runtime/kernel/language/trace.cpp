@@ -24,8 +24,9 @@ class Activation {
   Trace* outer_;
 };
 
-/// As an MLIR string, so that any name stays data.
-std::string quoted(std::string_view text) {
+}  // namespace
+
+std::string string_literal(std::string_view text) {
   std::string result = "\"";
   for (const unsigned char c : text) {
     if (c < ' ' || c > '~' || c == '"' || c == '\\') {
@@ -37,8 +38,6 @@ std::string quoted(std::string_view text) {
   return result + '"';
 }
 
-}  // namespace
-
 Trace::Trace(std::string_view kernel, const Capabilities& capabilities)
     : kernel_(kernel), capabilities_(capabilities) {
   enter_region();
@@ -46,17 +45,25 @@ Trace::Trace(std::string_view kernel, const Capabilities& capabilities)
 
 std::string Trace::record(const detail::Definition& kernel, const detail::Binding& binding,
                           const Capabilities& capabilities) {
-  Trace trace(kernel.name, capabilities);
+  return record(kernel.name, kernel.overlap, capabilities, [&](Signature&) {
+    detail::KeyReader key{binding.key.data()};
+    kernel.trace(kernel.body, key);
+  });
+}
+
+std::string Trace::record(std::string_view name, Overlap overlap, const Capabilities& capabilities,
+                          const std::function<void(Signature&)>& body) {
+  Trace trace(name, capabilities);
   const Activation activation(trace);
-  detail::KeyReader key{binding.key.data()};
-  kernel.trace(kernel.body, key);
+  Signature signature(trace);
+  body(signature);
   if (trace.scopes_.size() != 1) {
     fail(ErrorCode::usage,
-         "[{}] The kernel leaves a tl::range by break or return, which it cannot.", kernel.name);
+         "[{}] The kernel leaves a tl::range by break or return, which it cannot.", name);
   }
-  return fmt::format("tt.func public @{}({}){} {{\n{}  tt.return\n}}\n", quoted(kernel.name),
+  return fmt::format("tt.func public @{}({}){} {{\n{}  tt.return\n}}\n", string_literal(name),
                      fmt::join(trace.parameters_, ", "),
-                     kernel.overlap == Overlap::lanewise ? " attributes {gems.lanewise}" : "",
+                     overlap == Overlap::lanewise ? " attributes {gems.lanewise}" : "",
                      trace.body_);
 }
 
@@ -69,15 +76,12 @@ void Trace::refuse(const Location& at, std::string_view message) const {
   fail(ErrorCode::invalid_argument, "[{}] {}:{}: {}", kernel_, at.file_name(), at.line(), message);
 }
 
-std::string Trace::spell(const Type& type) const {
+std::string Trace::spell(const TileType& type) const {
   if ((type.element == f64 && !capabilities_.fp64) ||
-      (type.element == i64 && !capabilities_.int64)) {
+      ((type.element == i64 || type.element == u64) && !capabilities_.int64)) {
     throw NoKernel(std::string(kernel_), std::string(to_string(type.element)), "the device");
   }
-  std::string element(type.element == boolean  ? "i1"
-                      : type.element == u8     ? "i8"
-                      : emulates(type.element) ? "i16"
-                                               : to_string(type.element));
+  std::string element(ttir_name(emulates(type.element) ? i16 : type.element));
   if (type.is_pointer) element = fmt::format("!tt.ptr<{}>", element);
   return type.shape.empty() ? element
                             : fmt::format("tensor<{}x{}>", fmt::join(type.shape, "x"), element);
@@ -113,7 +117,7 @@ std::string Trace::declare(const Values& values) const {
   return list;
 }
 
-Value Trace::fresh(const Type& type) {
+Value Trace::fresh(const TileType& type) {
   Value value;
   value.name_ = fmt::format("%{}", names_++);
   value.scope_ = scopes_.back();
@@ -125,16 +129,23 @@ Value Trace::fresh(const Type& type) {
 
 Values Trace::fresh_like(const Values& models) {
   Values values;
-  for (const Value& model : models) values.push_back(fresh(Type::of(model)));
+  for (const Value& model : models) values.push_back(fresh(TileType::of(model)));
   return values;
 }
 
-Value Trace::relabel(Value value, DType type) {
+Values Trace::fresh_like(const Values& models, const Dims& shape) {
+  Values values;
+  for (const Value& model : models)
+    values.push_back(fresh({model.type(), shape, model.is_pointer()}));
+  return values;
+}
+
+Value Trace::relabel(Value value, Type type) {
   value.type_ = type;
   return value;
 }
 
-Value Trace::emit(const Type& type, const Location& at, std::string_view text) {
+Value Trace::emit(const TileType& type, const Location& at, std::string_view text) {
   const Values result{fresh(type)};
   statement(at, text, result);
   return result.front();
@@ -143,7 +154,7 @@ Value Trace::emit(const Type& type, const Location& at, std::string_view text) {
 void Trace::statement(const Location& at, std::string_view text, const Values& results) {
   heading(text, results);
   body_.pop_back();
-  body_ += fmt::format(" loc({}:{}:{})\n", quoted(at.file_name()), at.line(), at.column());
+  body_ += fmt::format(" loc({}:{}:{})\n", string_literal(at.file_name()), at.line(), at.column());
 }
 
 void Trace::heading(std::string_view text, const Values& results) {
@@ -154,6 +165,13 @@ void Trace::heading(std::string_view text, const Values& results) {
   body_.append(text).append("\n");
 }
 
+void Trace::heading_at(std::size_t position, std::string_view text, const Values& results) {
+  const std::string rest = body_.substr(position);
+  body_.resize(position);
+  heading(text, results);
+  body_ += rest;
+}
+
 void Trace::enter_region() {
   static std::atomic<std::uint64_t> regions = 0;
   scopes_.push_back(++regions);
@@ -161,13 +179,36 @@ void Trace::enter_region() {
 
 void Trace::leave_region() { scopes_.pop_back(); }
 
-Value Trace::add_parameter(const Type& type, bool is_aligned) {
-  const Values parameter{fresh(type)};
-  parameters_.push_back(declare(parameter) + (is_aligned ? " {tt.divisibility = 16 : i32}" : ""));
-  return parameter.front();
+Value Trace::add_parameter(const TileType& type, int alignment) {
+  Value parameter = fresh(type);
+  parameter.scope_ = scopes_.front();
+  parameters_.push_back(declare({parameter}));
+  if (alignment > 1)
+    parameters_.back() += fmt::format(" {{tt.divisibility = {} : i32}}", alignment);
+  return parameter;
 }
 
-DType index_type() { return Trace::current().index_type(); }
+std::string trace(std::string_view name, const std::function<void(Signature&)>& body, Device device,
+                  Overlap overlap) {
+  return Trace::record(name, overlap, device.capabilities(), body);
+}
+
+Value Signature::pointer(DType type, int alignment, Location at) {
+  if (alignment < 1 || !std::has_single_bit(static_cast<unsigned>(alignment))) {
+    trace_.refuse(at, fmt::format("An alignment must be a power of two, not {}.", alignment));
+  }
+  return trace_.add_parameter({type, {}, true}, alignment);
+}
+
+Value Signature::number(DType type, Location at) {
+  if (type != boolean && size_of(type) < 4) {
+    trace_.refuse(at, fmt::format("Pass the {} as {}, and convert it.", to_string(type),
+                                  to_string(widened(type))));
+  }
+  return trace_.add_parameter({type});
+}
+
+Type index_type() { return Trace::current().index_type(); }
 
 void detail::Binding::add_number(Scalar value, DType type) {
   key.push_back(static_cast<Token>(number + static_cast<int>(type)));
@@ -180,11 +221,12 @@ Value detail::KeyReader::argument() {
   const auto token = constant<std::uint8_t>();
   const auto type = static_cast<DType>(token & 0xf);
   switch (const int kind = token & 0xf0) {
-    case Binding::number: return trace.add_parameter({type}, false);
-    case Binding::index: return trace.add_parameter({trace.index_type()}, false);
+    case Binding::number: return trace.add_parameter({type});
+    case Binding::index: return trace.add_parameter({trace.index_type()});
     case Binding::zero: return full({}, 0, trace.index_type());
     case Binding::one: return full({}, 1, trace.index_type());
-    default: return trace.add_parameter({type, {}, true}, kind == Binding::aligned_pointer);
+    default:
+      return trace.add_parameter({type, {}, true}, kind == Binding::aligned_pointer ? 16 : 1);
   }
 }
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "gems/kernel.h"
 #include "gems/stats.h"
+#include "gems/tl.h"
 #include "tests/support/archs.h"
 #include "tests/support/tensors.h"
 

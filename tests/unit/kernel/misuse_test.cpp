@@ -36,11 +36,52 @@ TEST(Misuse, OfShapes) {
   refused("at most 1048576 elements", [](auto, auto) { tl::full({2048, 1024}, 1, f32); });
 }
 
+TEST(Misuse, OfRearrangements) {
+  refused("do not fit i32", [](auto, auto) { tl::arange(1L << 32, (1L << 32) + 4); });
+  refused("does not name each axis of [4]", [](auto, auto i) { tl::permute(i, {0, 0}); });
+  refused("does not have size 1", [](auto, auto i) { tl::squeeze(i, 0); });
+  refused("a last size of 2, not [4]", [](auto, auto i) { tl::split(i); });
+  refused("one shape, not [4] and [8]", [](auto, auto i) { tl::cat(i, tl::arange(8), 0); });
+  refused("an index of one rank", [](auto, auto i) { tl::gather(i, 0, 0); });
+  refused("must be an integer, not f32", [](auto, auto i) { tl::gather(i, i * 0.5, 0); });
+  refused("a power of two up to 4, not 3", [](auto, auto i) { tl::topk(i, 3); });
+  refused("powers of two, not [5]", [](auto, auto i) { tl::histogram(i, 5); });
+}
+
+TEST(Misuse, OfScaledProducts) {
+  const auto tile = [](DType type) { return tl::full({32, 32}, 1, type); };
+  refused("of f32", [&](auto, auto) { tl::dot_scaled(tile(f32), {}, tile(f16), {}, 0); });
+  refused("be u8[32,1]", [&](auto, auto i) { tl::dot_scaled(tile(f16), i, tile(f16), {}, 0); });
+}
+
+TEST(Misuse, OfDescriptors) {
+  using Blocks = tl::TensorDescriptor;
+  refused("base must be one pointer", [](auto p, auto i) { Blocks(p + i, {4}, {1}, {4}); });
+  refused("needs 2 sizes and 2 strides", [](auto p, auto) { Blocks(p, {4}, {1}, {4, 4}); });
+  refused("A stride must be a scalar", [](auto p, auto i) { Blocks(p, {4}, {i}, {4}); });
+  refused("1 offsets, not 2", [](auto p, auto) { Blocks(p, {4}, {1}, {4}).load({0, 0}); });
+}
+
+TEST(Misuse, OfAtomics) {
+  using enum tl::Ordering;
+  refused("atomic_or is not defined for f32", [](auto p, auto) { tl::atomic_or(p, 1); });
+  refused("cannot add f8e5", [](auto p, auto) { tl::atomic_add(p.bitcast(tl::f8e5), 1); });
+  refused("relaxed or acquire", [](auto p, auto) { tl::atomic_load(p, true, release); });
+  refused("relaxed or release", [](auto p, auto) { tl::atomic_store(p, 1, true, acq_rel); });
+  refused("must be an integer, not f32", [](auto p, auto) { tl::atomic_poll(p, 1); });
+}
+
 TEST(Misuse, OfTypes) {
   refused("& is not defined for f32", [](auto, auto i) { i.to(f32) & 1; });
   refused("exp is not defined for i32", [](auto, auto i) { tl::exp(i); });
   refused("sigmoid is not defined for i32", [](auto, auto i) { tl::sigmoid(i); });
   refused("are not those of f64", [](auto, auto i) { i.bitcast(f64); });
+  refused("not i32 to f16", [](auto, auto i) { i.to(f16, tl::Rounding::toward_zero); });
+  refused("umulhi is not defined for i16", [](auto, auto i) { tl::umulhi(i.to(i16), 3); });
+  refused("cdiv is not defined for f32", [](auto, auto i) { tl::cdiv(i, 0.5); });
+  refused("pow is not defined for i32", [](auto, auto i) { tl::libdevice("pow", {i, 2}); });
+  refused("A seed must be an integer", [](auto, auto i) { tl::rand(0.5, i); });
+  refused("32 bits or of 64", [](auto, auto i) { tl::philox(1, {i, i, i, i.to(i64)}); });
 }
 
 TEST(Misuse, OfPointers) {
@@ -67,8 +108,9 @@ TEST(Misuse, OfControlFlow) {
   refused("list it as carried", [&](auto, auto i) { tl::sigmoid(leaked(i.to(f32))); });
   refused("ends as tensor<4xi64>", [&](auto, auto i) { tl::branch(true, {i}, widen(i)); });
   refused("use tl::where", [](auto, auto i) { tl::branch(i < 2, {}, nullptr); });
-  refused("a positive step", [](auto, auto) { tl::range(4, 0, -1); });
+  refused("a step that is not 0", [](auto, auto) { tl::range(4, 0, 0); });
   refused("needs integers", [](auto, auto) { tl::range(0, 2.5); });
+  refused("assume needs a scalar", [](auto, auto i) { tl::assume(i < 4); });
 }
 
 // NOLINTEND(performance-unnecessary-value-param)

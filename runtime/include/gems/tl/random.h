@@ -1,0 +1,30 @@
+// Philox random numbers: each is a function of an integer seed and an integer offset. The integers
+// and the uniform reals are Triton's, bit for bit.
+#pragma once
+
+#include <array>
+
+#include "gems/tl/core.h"
+
+namespace gems::tl {
+
+inline constexpr int kPhiloxRounds = 10;
+
+/// Any u32.
+GEMS_API Value randint(const Operand& seed, const Operand& offset, int rounds = kPhiloxRounds);
+/// An f32 that is uniform in [0, 1).
+GEMS_API Value rand(const Operand& seed, const Operand& offset, int rounds = kPhiloxRounds);
+/// An f32 that is normal, with mean 0 and variance 1.
+GEMS_API Value randn(const Operand& seed, const Operand& offset, int rounds = kPhiloxRounds);
+
+// Four for the price of one. The first is the one above.
+
+using Four = std::array<Value, 4>;
+
+GEMS_API Four randint4x(const Operand& seed, const Operand& offset, int rounds = kPhiloxRounds);
+GEMS_API Four rand4x(const Operand& seed, const Operand& offset, int rounds = kPhiloxRounds);
+GEMS_API Four randn4x(const Operand& seed, const Operand& offset, int rounds = kPhiloxRounds);
+/// The generator itself. It turns a counter of 32-bit or of 64-bit integers into u32s or u64s.
+GEMS_API Four philox(const Operand& seed, const Four& counter, int rounds = kPhiloxRounds);
+
+}  // namespace gems::tl
