@@ -1,8 +1,9 @@
 """Finds the machine's accelerator, and routes each tensor operator to its best implementation."""
 
-import importlib
-from types import ModuleType
+import importlib as _importlib
+import typing as _typing
 
+from gems import ops
 from gems._errors import (
     CompileError,
     Error,
@@ -16,26 +17,82 @@ from gems._errors import (
     UnavailableError,
     UsageError,
 )
-from gems._native import __version__
+from gems._explain import explain, trace
+from gems._native import (
+    Device,
+    Kernel,
+    Tensor,
+    __version__,
+    compile,
+    configure,
+    default_device,
+    detect,
+    devices,
+    empty,
+    empty_cache,
+    from_dlpack,
+    memory_stats,
+    operators,
+    options,
+    placement,
+    resolve,
+    set_default_device,
+    stats,
+    synchronize,
+    training_device,
+    training_options,
+    vendors,
+)
+from gems._options import configured
 
 __all__ = [
     "CompileError",
+    "Device",
     "Error",
     "FileError",
     "InternalError",
     "InvalidArgumentError",
+    "Kernel",
     "KernelError",
     "NoRouteError",
     "OutOfMemoryError",
     "SettingError",
+    "Tensor",
     "UnavailableError",
     "UsageError",
     "__version__",
+    "compile",
+    "configure",
+    "configured",
+    "default_device",
+    "detect",
+    "devices",
+    "empty",
+    "empty_cache",
+    "explain",
+    "from_dlpack",
+    "memory_stats",
+    "operators",
+    "ops",
+    "options",
+    "placement",
+    "resolve",
+    "set_default_device",
+    "stats",
+    "synchronize",
+    "trace",
+    "training_device",
+    "training_options",
+    "vendors",
 ]
 
+if _typing.TYPE_CHECKING:
+    from gems import torch as torch
+    from gems import triton as triton
+else:
 
-def __getattr__(name: str) -> ModuleType:
-    # These import PyTorch and Triton, which take seconds.
-    if name in ("torch", "triton"):
-        return importlib.import_module(f"gems.{name}")
-    raise AttributeError(f"module 'gems' has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        # These import PyTorch and Triton, which take seconds.
+        if name in ("torch", "triton"):
+            return _importlib.import_module(f"gems.{name}")
+        raise AttributeError(f"module 'gems' has no attribute {name!r}")

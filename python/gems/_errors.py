@@ -43,3 +43,8 @@ class OutOfMemoryError(Error, MemoryError):
 
 class InternalError(Error):
     """A bug in Gems."""
+
+
+# Tracebacks and pickles then name them as users do.
+for _type in (Error, *Error.__subclasses__()):
+    _type.__module__ = "gems"

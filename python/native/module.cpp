@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "gems/error.h"
-
 namespace gems::python {
 namespace {
 
@@ -77,5 +75,9 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("__version__") = GEMS_VERSION;
+  bind_host(module);
+  bind_devices(module);
+  bind_tensor(module);
+  bind_operators(module);
   Submodule::bind_all(module);
 }

@@ -1,7 +1,11 @@
 // What the files of `gems._native` share.
 #pragma once
 
+#include <fmt/core.h>
 #include <nanobind/nanobind.h>
+
+#include "gems/device.h"
+#include "gems/error.h"
 
 namespace gems::python {
 
@@ -20,8 +24,55 @@ class Submodule {
   const Submodule* next_;
 };
 
+void bind_devices(nb::module_& module);
+void bind_host(nb::module_& module);
+void bind_operators(nb::module_& module);
+void bind_tensor(nb::module_& module);
+
+template <class... Args>
+[[noreturn, gnu::cold]] void fail(ErrorCode code, fmt::format_string<Args...> text,
+                                  Args&&... args) {
+  throw Error(code, fmt::format(text, std::forward<Args>(args)...));
+}
+
 /// Sets Python's error from the C++ exception that is being handled. It is for functions that
 /// Python calls directly; nanobind does the same for those that it binds.
 void raise_current_exception() noexcept;
+
+inline const char* type_name_of(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
+
+/// From a `Device`, a name, an index or a `torch.device`; None is the default device.
+Device device_from(nb::handle device);
+
+/// Tells the detector what PyTorch has, and lets other Python threads run until the scope ends.
+class WithoutGil {
+ public:
+  WithoutGil();
+  WithoutGil(const WithoutGil&) = delete;
+  ~WithoutGil();
+
+ private:
+  PyThreadState* thread_;
+};
+
+/// Hands what has been logged and printed to Python. Else the main thread does, when it next runs.
+void deliver_output();
+
+/// The way to call all that may run, compile, detect or wait.
+template <class Work>
+auto without_gil(const Work& work) {
+  const auto run = [&] {
+    const WithoutGil scope;
+    return work();
+  };
+  if constexpr (std::is_void_v<decltype(work())>) {
+    run();
+    deliver_output();
+  } else {
+    auto result = run();
+    deliver_output();
+    return result;
+  }
+}
 
 }  // namespace gems::python

@@ -1,0 +1,27 @@
+"""The operators, on any DLPack tensors and without a copy.
+
+Each has PyTorch's arguments and meaning, and runs where its tensors are. It returns a new
+`gems.Tensor`, or writes into `out` and returns that. One that a plug-in defines is here too.
+"""
+
+from collections.abc import Callable as _Callable
+
+from gems import _errors, _native, _schemas
+
+
+def __getattr__(name: str) -> _Callable[..., object] | list[str]:
+    if name == "__all__":
+        return __dir__()
+    # Tools look for such names, and that should not load the plug-ins.
+    if name.startswith("__"):
+        raise AttributeError(f"module 'gems.ops' has no attribute {name!r}")
+    try:
+        schema = _native.schema_of(name)
+    except _errors.UsageError as error:
+        raise AttributeError(str(error)) from None
+    function = globals()[name] = _native.operator_function(name, _schemas.docstring(schema))
+    return function
+
+
+def __dir__() -> list[str]:
+    return [op["name"] for op in _native.operators()]

@@ -1,0 +1,191 @@
+// Operators, and kernels in TTIR.
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <span>
+
+#include "gems/ttir.h"
+#include "python/native/arguments.h"
+
+namespace gems::python {
+namespace {
+
+using namespace nb::literals;
+
+/// What a function of `gems.ops` needs. Like the operator itself, it lasts for good.
+struct OperatorFunction {
+  std::string name;
+  std::string doc;
+  OperatorHandle handle{name};
+  PyMethodDef method{};
+};
+
+/// The function's `self` is a module whose state points to it. Python then takes it for a plain
+/// function, which it can name and pickle, and not for a method.
+OperatorFunction*& function_in(PyObject* holder) {
+  return *static_cast<OperatorFunction**>(PyModule_GetState(holder));
+}
+
+// Python calls this directly: nanobind would first put the arguments in a tuple and a dictionary.
+PyObject* call_operator(PyObject* holder, PyObject* const* values, Py_ssize_t positional,
+                        PyObject* keywords) noexcept {
+  try {
+    const OperatorFunction& op = *function_in(holder);
+    const Py_ssize_t named = keywords ? PyTuple_GET_SIZE(keywords) : 0;
+    Arguments arguments(op.name, Use::read, positional + named);
+    for (PyObject* value : std::span(values, positional)) arguments.add(value);
+    PyObject* out = Py_None;
+    for (Py_ssize_t i = 0; i < named; ++i) {
+      const std::string_view name = text_from(PyTuple_GET_ITEM(keywords, i));
+      if (name == "out") out = values[positional + i];
+      arguments.add(values[positional + i], name);
+    }
+    std::vector<Tensor> results = without_gil([&] {
+      std::vector<Tensor> tensors = op.handle(arguments.list());
+      arguments.finish();
+      return tensors;
+    });
+    if (out != Py_None) return Py_NewRef(out);
+    return nb::cast(View{std::move(results.front())}).release().ptr();
+  } catch (...) {
+    raise_current_exception();
+    return nullptr;
+  }
+}
+
+nb::object operator_function(const std::string& name, const std::string& doc) {
+  static PyModuleDef holder_type{PyModuleDef_HEAD_INIT, "gems.ops", nullptr, sizeof(void*)};
+  const nb::object holder = nb::steal(PyModule_Create(&holder_type));
+  if (!holder.is_valid()) throw nb::python_error();
+  OperatorFunction* op = without_gil([&] { return new OperatorFunction{name, doc}; });
+  function_in(holder.ptr()) = op;
+  const auto call = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_operator));
+  op->method = {op->name.c_str(), call, METH_FASTCALL | METH_KEYWORDS, op->doc.c_str()};
+  PyObject* function = PyCFunction_NewEx(&op->method, holder.ptr(), nb::str("gems.ops").ptr());
+  if (!function) throw nb::python_error();
+  return nb::steal(function);
+}
+
+nb::dict as_dict(const OperatorInfo& op) {
+  nb::dict result;
+  result["name"] = op.name;
+  result["schema"] = op.schema;
+  result["implementations"] = op.implementations;
+  return result;
+}
+
+nb::list list_operators() {
+  nb::list result;
+  for (const OperatorInfo& op : without_gil(operators)) result.append(as_dict(op));
+  return result;
+}
+
+Arguments arguments_from(std::string_view op, const nb::list& positional, const nb::dict& named) {
+  Arguments arguments(op, Use::read, positional.size() + named.size());
+  for (const nb::handle value : positional) arguments.add(value);
+  for (const auto [name, value] : named) arguments.add(value, text_from(name));
+  return arguments;
+}
+
+nb::object or_none(const std::string& text) { return text.empty() ? nb::none() : nb::cast(text); }
+
+nb::dict explain_call(std::string_view op, const nb::list& positional, const nb::dict& named,
+                      const std::string& vendor, const std::string& arch) {
+  const Arguments arguments = arguments_from(op, positional, named);
+  const Explanation story =
+      without_gil([&] { return explain(op, arguments.list(), {vendor, arch}); });
+  nb::list rejected;
+  for (const Rejection& rejection : story.rejected) {
+    const nb::dict item;
+    item["implementation"] = rejection.implementation;
+    item["reason"] = rejection.reason;
+    rejected.append(item);
+  }
+  nb::list outputs;
+  for (const Tensor& output : story.outputs) {
+    const nb::dict item;
+    item["dtype"] = to_string(output.dtype());
+    item["shape"] = std::vector(output.shape().begin(), output.shape().end());
+    outputs.append(item);
+  }
+  nb::dict result;
+  result["op"] = op;
+  result["vendor"] = story.vendor;
+  result["dispatch_key"] = story.dispatch_key;
+  result["route"] = to_string(story.route);
+  result["implementation"] = or_none(story.implementation);
+  result["runnable"] = story.obstacle.empty();
+  result["obstacle"] = or_none(story.obstacle);
+  result["rejected"] = rejected;
+  result["outputs"] = outputs;
+  return result;
+}
+
+std::vector<std::string> trace_call(std::string_view op, const nb::list& positional,
+                                    const nb::dict& named, std::string_view target) {
+  const Arguments arguments = arguments_from(op, positional, named);
+  return without_gil([&] { return trace(op, arguments.list(), target); });
+}
+
+Grid grid_from(nb::handle given, std::string_view kernel) {
+  Dims sizes = dims_from(given, kernel);
+  if (sizes.empty() || sizes.size() > 3)
+    fail(ErrorCode::usage, "[{}] The grid {} must have 1, 2 or 3 axes.", kernel, to_string(sizes));
+  sizes.resize(3, 1);
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+void launch(const CompiledKernel& kernel, nb::handle sizes, const nb::args& values) {
+  const Grid grid = grid_from(sizes, kernel.name());
+  Arguments arguments(kernel.name(), Use::launch, values.size());
+  for (const nb::handle value : values) arguments.add(value);
+  std::vector<Argument> list;
+  list.reserve(values.size());
+  for (const NamedArgument& each : arguments.list()) list.push_back(each.value());
+  without_gil([&] {
+    kernel.launch(grid, list);
+    arguments.finish();
+  });
+}
+
+void load_kernel(CompiledKernel* self, std::string_view ttir, nb::handle given_device) {
+  const Device device = device_from(given_device);
+  new (self) CompiledKernel(without_gil([&] { return CompiledKernel(ttir, device); }));
+}
+
+nb::bytes compile_for(std::string_view ttir, std::string_view target) {
+  const std::string code = without_gil([&] { return compile(ttir, target); });
+  return nb::bytes(code.data(), code.size());
+}
+
+}  // namespace
+
+void bind_operators(nb::module_& module) {
+  module.def("operators", list_operators, "Every operator, with its schema and implementations.");
+  module.def(
+      "schema_of",
+      [](std::string_view op) { return without_gil([&] { return find_operator(op).schema; }); },
+      "op"_a);
+  module.def("operator_function", operator_function, "op"_a, "doc"_a);
+  module.def("explain", explain_call, "op"_a, "positional"_a, "named"_a, "vendor"_a, "arch"_a);
+  module.def("trace", trace_call, "op"_a, "positional"_a, "named"_a, "target"_a);
+  module.def("compile", compile_for, "ttir"_a, "target"_a = "cpu",
+             "The machine code of a kernel; for the CPU, a shared object. It needs no device.");
+
+  nb::class_<CompiledKernel> kernel(module, "Kernel", "A kernel in TTIR, loaded on a device.");
+  kernel.attr("__module__") = "gems";
+  kernel
+      .def("__init__", load_kernel, "ttir"_a, "device"_a = nb::none(),
+           "Takes it from a cache, or compiles it.")
+      .def_prop_ro("name", &CompiledKernel::name)
+      .def("launch", launch, "grid"_a, "arguments"_a,
+           "Runs a grid of up to three axes.\n\nArguments come in the order of the `tt.func`: a "
+           "tensor for each pointer, and a number for the rest.")
+      .def("__repr__",
+           [](const CompiledKernel& self) { return fmt::format("<gems.Kernel {}>", self.name()); });
+}
+
+}  // namespace gems::python
