@@ -1,13 +1,28 @@
 # The libraries that libgems is built with. All are compiled in: none is needed at run time.
 
 find_package(Threads REQUIRED)
-find_package(CLI11 2 REQUIRED)
-find_package(fmt 9 REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_path(GEMS_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
-find_path(GEMS_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_package(CLI11 2 QUIET)
+find_package(fmt 9 QUIET)
+find_package(nlohmann_json 3.11 QUIET)
+find_path(GEMS_TOML_INCLUDE_DIR toml++/toml.h)
+find_path(GEMS_XXHASH_INCLUDE_DIR xxhash.h)
 # Only types. A host that includes gems/c_api.h needs it too, in any release from 0.6.
-find_path(GEMS_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+find_path(GEMS_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+
+set(evidence CLI11_FOUND fmt_FOUND nlohmann_json_FOUND
+             GEMS_TOML_INCLUDE_DIR GEMS_XXHASH_INCLUDE_DIR GEMS_DLPACK_INCLUDE_DIR)
+set(packages libcli11-dev libfmt-dev nlohmann-json3-dev
+             libtomlplusplus-dev libxxhash-dev libdlpack-dev)
+set(missing "")
+foreach(sign package IN ZIP_LISTS evidence packages)
+  if(NOT ${sign})
+    string(APPEND missing " ${package}")
+  endif()
+endforeach()
+if(missing)
+  message(FATAL_ERROR "Libraries are missing or too old. By Debian's names:${missing}. Run "
+    "./dev build, which installs all that is needed; or add their prefix to CMAKE_PREFIX_PATH.")
+endif()
 
 # Debian has no static fmt, and as a header-only library it adds four seconds to every file.
 if(fmt_VERSION VERSION_LESS 10)

@@ -10,8 +10,9 @@ endif()
 
 foreach(needed bin/llvm-config bin/mlir-tblgen lib/libMLIRIR.a lib/liblldELF.a)
   if(NOT EXISTS ${GEMS_LLVM_ROOT}/${needed})
-    message(FATAL_ERROR "${GEMS_LLVM_ROOT}/${needed} is missing. Run ./dev build, which installs "
-      "it; or set GEMS_LLVM_DIR to an LLVM 22 with MLIR and lld; or pass -DGEMS_BUILD_COMPILER=OFF.")
+    message(FATAL_ERROR "${GEMS_LLVM_ROOT}/${needed} is missing. Building Gems' compiler needs "
+      "LLVM, MLIR and lld 22. Run ./dev build, which installs them on Debian; or set the variable "
+      "GEMS_LLVM_DIR to their prefix; or do without, with CMake's -DGEMS_BUILD_COMPILER=OFF.")
   endif()
 endforeach()
 

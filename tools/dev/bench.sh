@@ -24,9 +24,36 @@ need_onednn() {
   } >&2 </dev/null 9>"$cache/onednn.lock"
 }
 
+# run_bench [FILTER] [--json FILE] [--benchmark_...]
+# Each of the two programs ends with status 2 if the filter matches none of its cases.
 run_bench() {
+  local flags=() shared=() json='' cpp_status=0 python_status=0
+  while (($# > 0)); do
+    case $1 in
+      --json)
+        (($# > 1)) || { say "--json needs a file." && exit 2; }
+        json=$(realpath -m "$2")
+        shared+=(--json "$json")
+        shift
+        ;;
+      --benchmark_*) flags+=("$1") ;;
+      -*) say "There is no option '$1'. Give FILTER, --json FILE or --benchmark_..." && exit 2 ;;
+      *) shared+=("$1") ;;
+    esac
+    shift
+  done
   need_onednn
   need_packages "${build_packages[@]}" libbenchmark-dev time
-  build build GEMS_BUILD_BENCH=ON "GEMS_ONEDNN_DIR=$onednn" gems_bench gems_command
-  exec "$root/build/bin/gems-bench" "$@"
+  need_torch transformers
+  build_python GEMS_BUILD_BENCH=ON "GEMS_ONEDNN_DIR=$onednn" gems_bench
+
+  # The second program adds to this file, also where the first has nothing to write.
+  [[ -z $json ]] || echo '[]' >"$json" || die "Cannot write '$json'."
+  "$root/build/bin/gems-bench" "${shared[@]}" "${flags[@]}" || cpp_status=$?
+  (cd "$root" && "$python" -m bench.python "${shared[@]}") || python_status=$?
+  case $cpp_status:$python_status in
+    2:2) say "No benchmark matches." && exit 2 ;;
+    [02]:[02]) ;;
+    *) exit 1 ;;
+  esac
 }

@@ -12,6 +12,14 @@ is_configured() {
   done
 }
 
+# Whether FOLDER was configured with a virtual environment that has been deleted since.
+has_lost_python() {
+  local interpreter
+  [[ -e $1/CMakeCache.txt ]] || return 1
+  interpreter=$(sed -En 's/^Python_EXECUTABLE:\w+=//p' "$1/CMakeCache.txt")
+  [[ -n $interpreter && ! -x $interpreter ]]
+}
+
 # configure FOLDER NAME=VALUE...
 configure() {
   local folder=$1 options=("${@:2}") log
@@ -34,6 +42,7 @@ build() {
   local folder=$root/$1 argument targets=()
   local options=(CMAKE_BUILD_TYPE=Release "GEMS_LLVM_DIR=$llvm")
   [[ $* == *GEMS_BUILD_BENCH=* ]] || options+=(GEMS_BUILD_BENCH=OFF)
+  [[ $* == *GEMS_BUILD_PYTHON=* ]] || ! has_lost_python "$folder" || options+=(GEMS_BUILD_PYTHON=OFF)
   for argument in "${@:2}"; do
     if [[ $argument == *=* ]]; then options+=("$argument"); else targets+=("$argument"); fi
   done

@@ -51,10 +51,16 @@ has_header() {
 }
 
 has_package() {
-  if [[ $1 == python3-venv ]]; then
-    python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' &>/dev/null
-    return
-  fi
+  case $1 in
+    python3-venv)
+      python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' &>/dev/null
+      return
+      ;;
+    python3-dev)
+      [[ -e $("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]]
+      return
+      ;;
+  esac
   local sign=${evidence[$1]}
   case $sign in
     /*) [[ -e $sign ]] ;;

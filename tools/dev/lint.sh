@@ -12,8 +12,11 @@ lint_with() {
 
 mypy() {
   local file sources=()
-  for file; do [[ $file == tests/* ]] || sources+=("$file"); done
-  "$venv/bin/python" -m mypy --strict "${sources[@]}"
+  for file; do
+    # Where there is a stub, it speaks for the module.
+    [[ $file == tests/* || -e ${file}i ]] || sources+=("$file")
+  done
+  "$venv/bin/python" -m mypy --strict --python-executable "$python" "${sources[@]}"
 }
 
 clang-tidy() {
@@ -27,14 +30,16 @@ run_lint() {
   need_packages "${build_packages[@]}" "${mpi_packages[@]}" libgtest-dev libgmock-dev \
     libbenchmark-dev clang-format-22 clang-tidy-22 clang-22 shellcheck
   need_venv
+  need_torch
   # This folder gives clang-tidy its flags and generated headers. Nothing is compiled in it.
   build build-lint GEMS_BUILD_TESTS=ON GEMS_BUILD_BENCH=ON "GEMS_ONEDNN_DIR=$venv" \
-    GEMS_BUILD_MPI=ON GEMS_WERROR=OFF CMAKE_DISABLE_PRECOMPILE_HEADERS=ON gems_generated
+    GEMS_BUILD_MPI=ON GEMS_WERROR=OFF CMAKE_UNITY_BUILD=OFF \
+    GEMS_BUILD_PYTHON=ON "Python_EXECUTABLE=$python" gems_generated
 
   lint_with '\.(c|cpp|h)$' clang-format-22 --dry-run --Werror
   lint_with '\.pyi?$' "$venv/bin/ruff" check --quiet
   lint_with '\.pyi?$' "$venv/bin/ruff" format --quiet --diff
-  lint_with '\.py$' mypy
+  lint_with '\.pyi?$' mypy
   lint_with '^dev$|^\.ci/run$' shellcheck --check-sourced
   lint_with '\.(c|cpp)$' clang-tidy
   ((${#failed[@]} == 0)) || die "Lint failed: ${failed[*]}."

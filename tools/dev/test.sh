@@ -1,8 +1,8 @@
 # The test suites. To add one, write a function suite_NAME and put NAME in one of these lists.
 # It runs in $root, ends at its first failing command, and calls `unavailable` to be skipped.
 
-usual_suites=(unit lit cli mpi package)
-slow_suites=(exhaustive mpi_large sanitizers)
+usual_suites=(unit lit cli mpi package python triton inductor)
+slow_suites=(exhaustive mpi_large sanitizers wheel triton_slow triton_3_6 models liger)
 
 suite_unit() {
   build_tests build gems_command
@@ -32,6 +32,12 @@ suite_package() {
   "$venv/bin/python" -m pytest tests/package
 }
 
+suite_python() { run_python_tests tests/python; }
+
+suite_triton() { run_python_tests tests/triton tests/differential -m "not slow"; }
+
+suite_inductor() { run_python_tests tests/inductor -m "not slow"; }
+
 suite_exhaustive() {
   build_tests build gems_command
   TEST_EXHAUSTIVE=1 build/tests/ops_test --gtest_brief=1
@@ -48,6 +54,38 @@ suite_sanitizers() {
     GEMS_BUILD_MPI=OFF "GEMS_TEST_COMPILER=$root/build/bin/gems-compiler" \
     "GEMS_LLVM_VERSION=$("$llvm/bin/llvm-config" --version)"
   run_ctest build-asan
+}
+
+suite_wheel() {
+  need_packages "${build_packages[@]}"
+  need_torch
+  "$python" -m pytest tests/wheel
+}
+
+suite_triton_slow() { run_python_tests tests/triton tests/differential tests/inductor -m slow; }
+
+suite_triton_3_6() {
+  use_triton 3.6.0
+  run_python_tests tests/triton -m "not slow"
+}
+
+suite_models() {
+  need_torch transformers timm
+  # Its tests skip themselves where Hugging Face cannot be reached.
+  run_python_tests tests/models --skip-note "$skip_note"
+  [[ ! -s $skip_note ]]
+}
+
+suite_liger() {
+  need_torch transformers liger-kernel
+  run_python_tests tests/liger
+}
+
+# run_python_tests ARGS
+run_python_tests() {
+  need_packages gcc # For the plug-ins that play other devices.
+  build_python
+  "$python" -m pytest "$@"
 }
 
 # build_tests FOLDER [NAME=VALUE]... [TARGET]...
