@@ -1,0 +1,105 @@
+"""Puts Gems into Inductor as its CPU back end, and takes it out again."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+
+import torch
+
+from gems._errors import UnavailableError
+
+_TESTED_WITH = "2.16"
+
+_lock = threading.Lock()
+_changes: contextlib.ExitStack | None = None
+
+
+def enable_inductor() -> None:
+    """Has `torch.compile` generate Triton for CPU tensors, which Gems compiles and runs.
+
+    It applies to every thread, and to functions that are compiled from now on. Other devices are
+    not affected. Raises `UnavailableError` if Triton is missing or PyTorch is too old.
+    """
+    global _changes
+    with _lock, contextlib.ExitStack() as changes:
+        if _changes is not None:
+            return
+        _require_triton()
+        try:
+            changes.enter_context(_triton_for_the_cpu())
+            changes.enter_context(_our_scheduling())
+            changes.enter_context(_our_choices())
+        except (ImportError, AttributeError) as error:
+            raise UnavailableError(
+                f"[enable_inductor] PyTorch {torch.__version__} lacks a hook that Gems needs "
+                f"({error}). Install PyTorch {_TESTED_WITH}."
+            ) from error
+        _changes = changes.pop_all()
+
+
+def disable_inductor() -> None:
+    """Undoes `enable_inductor`. Functions that are compiled already keep their kernels."""
+    global _changes
+    with _lock:
+        if _changes is not None:
+            _changes.close()
+            _changes = None
+
+
+def _require_triton() -> None:
+    try:
+        from triton.backends import backends
+    except ImportError as error:
+        raise UnavailableError(
+            f"[enable_inductor] Triton cannot be imported ({error}). Run: pip install triton"
+        ) from error
+    if "cpu" not in backends or not backends["cpu"].driver.__module__.startswith("gems."):
+        raise UnavailableError(
+            "[enable_inductor] Triton's back end 'cpu' is not Gems. Install Gems with pip, beside "
+            "the ordinary triton and no other CPU back end."
+        )
+
+
+@contextlib.contextmanager
+def _triton_for_the_cpu() -> Iterator[None]:
+    from torch._inductor import config
+
+    # An assignment holds for this thread alone. The others see the default.
+    entry = config._config["cpu_backend"]  # type: ignore[attr-defined]
+    default, chosen = entry.default, config.cpu_backend
+    entry.default = config.cpu_backend = "triton"
+    try:
+        yield
+    finally:
+        entry.default, config.cpu_backend = default, chosen
+
+
+@contextlib.contextmanager
+def _our_scheduling() -> Iterator[None]:
+    from torch._inductor import config
+    from torch._inductor.codegen import common
+
+    from gems.torch._scheduling import Scheduling
+
+    common.init_backend_registration()
+    cpu = common.device_codegens["cpu"]
+    stock = cpu.scheduling
+    # One function may still ask for another, with options={"cpu_backend": "cpp"}.
+    cpu.scheduling = lambda nodes: (Scheduling if config.cpu_backend == "triton" else stock)(nodes)
+    try:
+        yield
+    finally:
+        cpu.scheduling = stock
+
+
+@contextlib.contextmanager
+def _our_choices() -> Iterator[None]:
+    from torch._inductor.choices import register_inductor_choices, unregister_inductor_choices
+
+    from gems.torch._scheduling import Choices
+
+    register_inductor_choices("gems", Choices)
+    try:
+        yield
+    finally:
+        unregister_inductor_choices("gems")
