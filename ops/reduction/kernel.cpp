@@ -130,6 +130,8 @@ void launch(Fold fold, const Call& call, const tl::Launcher& launcher) {
               {&reduction.input, nullptr, &first_partial, finds ? &first_found : nullptr},
               reduction.dims);
   parts.tiling.block = whole.tiling.block;
+  // The tiling is that of the first part, but the kernel writes to them all.
+  parts.tiling.tensors = {&reduction.input, nullptr, &partial, finds ? &found : nullptr};
   parts.launch(call, launcher, part_length, partial.strides()[dim]);
   Stage(call, fold, partial.dtype(), {&partial, finds ? &found : nullptr, values, positions},
         reduction.dims)

@@ -44,6 +44,13 @@ def test_every_implementation_on_the_cpu_passes(gems):
     )
 
 
+@pytest.mark.slow
+def test_every_kernel_stays_in_bounds(gems):
+    report = gems.json("check", GEMS_FALLBACK="error", GEMS_CHECK_BOUNDS="1")
+    assert report["passed"] > 0
+    assert report["failed"] == 0
+
+
 @pytest.mark.parametrize("policy", ["warn", "error"])
 def test_plain_float_passes_on_an_accelerator(gems, mock, policy):
     ops = ["silu", "sum", "softmax", "layer_norm", "matmul"]

@@ -162,6 +162,32 @@ TEST_F(Reports, ACombinerAssertsOnlyOnWhatItReallyCombines) {
   }
 }
 
+TEST_F(Reports, AMappedFunctionPrintsAssertsAndIsChecked) {
+  const ScopedOptions checks({.check_bounds = true});
+  const CompiledKernel look_up(kernel("%table: !tt.ptr<i32>, %x: !tt.ptr<i32>", four_of("x") + R"(
+    %keys = tt.load %x_at : !ptrs
+    %values = "tt.map_elementwise"(%keys) <{pack = 1 : i32}> ({
+    ^bb0(%key: i32):
+      %fine = arith.cmpi sge, %key, %zero : i32
+      tt.assert %fine, "key >= 0" : i1
+      tt.print "key" {hex = false, isSigned = array<i32: 1>} : %key : i32
+      %entry = tt.addptr %table, %key : !tt.ptr<i32>, i32
+      %value = tt.load %entry : !tt.ptr<i32>
+      tt.map_elementwise.return %value : i32
+    }) : (!ints) -> !ints
+    tt.store %x_at, %values : !ptrs)"),
+                               cpu);
+  const Tensor table = tensor_of(i32, {2}, {-7, 1000});
+  const Tensor x = tensor_of(i32, {4}, {0, 1, 1, 0});
+  const auto launch = [&] { look_up.launch({1}, {table, x}); };
+  launch();
+  EXPECT_THAT(values_of(x), ElementsAre(-7, 1000, 1000, -7));
+  EXPECT_EQ(std::ranges::count(printed, '\n'), 4);
+  EXPECT_THAT(launch, Faults("key >= 0"));
+  x.set({0}, 0);
+  EXPECT_THAT(launch, Faults("A load is out of bounds at TTIR:12 "));
+}
+
 TEST_F(Reports, AFaultOnAStreamOfThreadsComesWhenItIsWaitedFor) {
   const ScopedOptions checks({.check_bounds = true});
   const CompiledKernel copy(copy_naturals(), cpu);
@@ -416,6 +442,8 @@ TEST_P(ReportsOn, TheOperatorsStayInBounds) {
   for (int turn = 0; turn < 2; ++turn) {
     EXPECT_THAT(values_of(matmul(add(x, column), x.transpose(0, 1))), Each(66));
   }
+  // It is summed in parts.
+  EXPECT_THAT(values_of(sum(filled(f32, {70'001}, 1).to(device))), ElementsAre(70'001));
 }
 
 TEST(PlugInCompiler, GetsAssertionsAsTheyAreAndSaysThatItChecksNoBounds) {
