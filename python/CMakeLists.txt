@@ -11,7 +11,8 @@ endif()
 
 set(site ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB native_sources CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(gems_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN gems ${native_sources})
+nanobind_add_module(gems_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN gems
+                    ${native_sources})
 target_include_directories(gems_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(gems_python SYSTEM PRIVATE ${GEMS_DLPACK_INCLUDE_DIR})
 target_link_libraries(gems_python PRIVATE Gems::gems gems_fmt)

@@ -64,9 +64,11 @@ void Arguments::add(nb::handle value, std::string_view name) {
     return;
   }
   if (add_plain(value, name)) return;
-  if (const auto view = import_tensor(value, name == "out" ? Use::keep : use_, who_)) {
+  if (const auto view = import_tensor(value, name == "out" ? Use::write : use_, who_)) {
     if (view->tensor.device() != Device()) shared_device_ = view->tensor.device();
     add_tensor(*view, name);
+  } else if (PyFloat_Check(value.ptr())) {
+    list_.emplace_back(name, PyFloat_AsDouble(value.ptr()));
   } else if (const std::string type = name_of_type(value); !type.empty()) {
     list_.emplace_back(name, parse_dtype(type));
   } else if (!nb::hasattr(value, "item") || !add_plain(value.attr("item")(), name)) {
@@ -85,7 +87,7 @@ bool Arguments::add_plain(nb::handle value, std::string_view name) {
     list_.emplace_back(name, object == Py_True);
   } else if (PyLong_Check(object)) {
     list_.emplace_back(name, integer_from(value, who_));
-  } else if (PyFloat_Check(object)) {
+  } else if (PyFloat_CheckExact(object)) {  // Ruling out a subclass would slow every tensor down.
     list_.emplace_back(name, PyFloat_AsDouble(object));
   } else if (PyUnicode_Check(object)) {
     list_.emplace_back(name, text_from(value));

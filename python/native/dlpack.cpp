@@ -161,6 +161,11 @@ View from_capsule(nb::handle capsule, Use use, std::string_view who) {
        nb::repr(capsule).c_str());
 }
 
+bool speaks_dlpack(nb::handle object) {
+  return class_attribute(object, names().dlpack) != nullptr ||
+         (!object.is_type() && nb::hasattr(object, names().dlpack));
+}
+
 /// With no stream named, the producer makes the device's default stream wait, where Gems works.
 nb::object ask_for_capsule(nb::handle object) {
   static PyObject* const version = nb::make_tuple(1, 0).release().ptr();
@@ -184,36 +189,65 @@ const ExchangeApi* exchange_api_of(nb::handle object) {
   return api;
 }
 
-/// Takes over a new reference. A failure counts as false, and is left for the export to meet.
-bool is_true(PyObject* answer) {
-  if (!answer) PyErr_Clear();
-  return nb::steal(answer).ptr() == Py_True;
+/// `torch.Tensor` itself, once one has come. Most calls bring it, so they look nothing up.
+struct Torch {
+  PyTypeObject* type = nullptr;
+  const ExchangeApi* api = nullptr;
+  PyObject* requires_grad = nullptr;  ///< The descriptor.
+};
+
+constinit Torch torch;
+
+void learn_if_torch(nb::handle object, const ExchangeApi& api) {
+  PyTypeObject* type = Py_TYPE(object.ptr());
+  if (torch.type != nullptr || type->tp_base->tp_name != std::string_view("torch._C.TensorBase"))
+    return;
+  PyObject* getter = class_attribute(object, names().requires_grad);
+  if (getter == nullptr || !Py_IS_TYPE(getter, &PyGetSetDescr_Type)) return;
+  Py_INCREF(type);
+  torch = {type, &api, Py_NewRef(getter)};
 }
 
-/// Refuses what PyTorch exports, though DLPack cannot express it.
-void check_expressible(nb::handle object, Use use, std::string_view who) {
+/// Takes over a new reference. A failure counts as false: a read-only wrapper refuses all
+/// questions.
+bool is_true(PyObject* answer) {
+  if (!answer) PyErr_Clear();
+  return nb::steal(answer).is(Py_True);
+}
+
+bool requires_gradient(nb::handle object) {
+  if (Py_IS_TYPE(object.ptr(), torch.type))
+    return is_true(PyGetSetDescr_Type.tp_descr_get(torch.requires_grad, object.ptr(), nullptr));
+  return class_attribute(object, names().requires_grad) != nullptr &&
+         is_true(PyObject_GetAttr(object.ptr(), names().requires_grad));
+}
+
+/// PyTorch exports `z.conj().imag` without its sign. Asking is slow, so it is done only where an
+/// imaginary part can start: at an odd element.
+void check_not_negated(nb::handle object, const Tensor& tensor, std::string_view who) {
+  if ((reinterpret_cast<std::uintptr_t>(tensor.data()) & size_of(tensor.dtype())) == 0) return;
   if (!class_attribute(object, names().is_neg)) return;
-  if (is_true(PyObject_CallMethodNoArgs(object.ptr(), names().is_neg))) {
-    fail(ErrorCode::invalid_argument,
-         "[{}] A tensor is a negated view of its memory. Pass tensor.resolve_neg().", who);
-  }
-  if (use != Use::launch && is_true(PyObject_GetAttr(object.ptr(), names().requires_grad))) {
-    fail(ErrorCode::invalid_argument,
-         "[{}] A tensor requires a gradient, which would be lost. Pass tensor.detach().", who);
-  }
+  if (!is_true(PyObject_CallMethodNoArgs(object.ptr(), names().is_neg))) return;
+  fail(ErrorCode::invalid_argument,
+       "[{}] A tensor is a negated view of its memory. Pass tensor.resolve_neg().", who);
 }
 
 /// Nothing if `__dlpack__` must be asked: it orders an accelerator's streams, and explains errors.
-std::optional<View> exchange(nb::handle object, const ExchangeApi& api, Use use,
-                             std::string_view who) {
+std::optional<View> exchange(nb::handle object, Use use, std::string_view who) {
+  const bool is_torch = Py_IS_TYPE(object.ptr(), torch.type);
+  const ExchangeApi* api = is_torch ? torch.api : exchange_api_of(object);
+  if (!api) return std::nullopt;
+  if (!is_torch) learn_if_torch(object, *api);
   const auto is_on_cpu = [](const DLTensor& tensor) {
     return std::bit_cast<AnyDevice>(tensor.device).type == kDLCPU;
   };
-  if (use != Use::keep && api.lend != nullptr) {
+  // A loan does not say whether it is read-only, which a plain torch.Tensor never is.
+  const bool loan_suffices = use != Use::keep && (use != Use::write || is_torch);
+  if (loan_suffices && api->lend != nullptr) {
     DLTensor lent{};
-    if (api.lend(object.ptr(), &lent) == 0 && is_on_cpu(lent))
+    if (api->lend(object.ptr(), &lent) == 0 && is_on_cpu(lent))
       return View{tensor_from(lent, use, who)};
-  } else if (VersionedTensor* managed = nullptr; api.share(object.ptr(), &managed) == 0) {
+  } else if (VersionedTensor* managed = nullptr; api->share(object.ptr(), &managed) == 0) {
     if (is_on_cpu(managed->dl_tensor)) return adopt(managed, use, who);
     if (managed->deleter) managed->deleter(managed);
   }
@@ -256,15 +290,15 @@ nb::object lend(const Tensor& tensor, Managed header) {
 }  // namespace
 
 std::optional<View> import_tensor(nb::handle object, Use use, std::string_view who) {
-  if (PyCapsule_CheckExact(object.ptr())) return from_capsule(object, use, who);
-  check_expressible(object, use, who);
-  if (const ExchangeApi* api = exchange_api_of(object)) {
-    if (auto view = exchange(object, *api, use, who)) return view;
+  if (use != Use::launch && requires_gradient(object)) {
+    fail(ErrorCode::invalid_argument,
+         "[{}] A tensor requires a gradient, which would be lost. Pass tensor.detach().", who);
   }
-  const bool speaks_dlpack = class_attribute(object, names().dlpack) != nullptr ||
-                             (!object.is_type() && nb::hasattr(object, names().dlpack));
-  if (!speaks_dlpack) return std::nullopt;
-  return from_capsule(ask_for_capsule(object), use, who);
+  std::optional<View> view = exchange(object, use, who);
+  if (PyCapsule_CheckExact(object.ptr())) view = from_capsule(object, use, who);
+  if (!view && speaks_dlpack(object)) view = from_capsule(ask_for_capsule(object), use, who);
+  if (view) check_not_negated(object, view->tensor, who);
+  return view;
 }
 
 nb::object export_tensor(const View& view, bool is_versioned, bool is_copy) {

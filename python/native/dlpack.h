@@ -20,7 +20,8 @@ struct View {
 enum class Use {
   keep,    ///< The view shares in owning the memory, and knows whether it is read-only.
   read,    ///< For one call, during which the caller keeps the object alive.
-  launch,  ///< The same, and a type that Gems lacks becomes the integer of its size, as in TTIR.
+  write,   ///< Like `read`, and the view knows whether it is read-only.
+  launch,  ///< Like `read`, and a type that Gems lacks becomes the integer of its size, as in TTIR.
 };
 
 /// A view of the memory of an object with `__dlpack__`, or of a capsule. Nothing if it is neither.

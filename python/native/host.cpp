@@ -21,29 +21,44 @@ namespace {
 using namespace nb::literals;
 
 /// A module whose attributes are evidence of a vendor.
-struct Framework {
-  PyObject* name = nullptr;
-  Py_ssize_t attributes_declared = 0;
-};
+class Framework {
+ public:
+  constexpr explicit Framework(const char* name) : name_(name) {}
 
-constinit std::array<Framework, 2> frameworks;
+  void look_for_module(PyObject* modules) {
+    PyObject* module = PyDict_GetItemString(modules, name_);
+    PyObject* attributes = module ? PyObject_GenericGetDict(module, nullptr) : nullptr;
+    PyErr_Clear();  // None stands for a module that must not be imported.
+    if (attributes != attributes_) declared_ = 0;
+    Py_XSETREF(attributes_, attributes);
+  }
 
-/// All are declared, since a vendor's record may name any.
-void declare_host_attributes() {
-  for (Framework& framework : frameworks) {
-    PyObject* module = PyDict_GetItem(PyImport_GetModuleDict(), framework.name);
-    if (!module) continue;
-    const nb::dict attributes = nb::steal<nb::dict>(PyObject_GenericGetDict(module, nullptr));
-    if (!attributes.is_valid()) {
-      PyErr_Clear();  // None stands for a module that must not be imported.
-      continue;
-    }
-    const Py_ssize_t count = PyDict_Size(attributes.ptr());
-    if (std::exchange(framework.attributes_declared, count) == count) continue;
-    for (const auto [key, value] : attributes) {
+  /// All of them, since a vendor's record may name any.
+  void declare_attributes() {
+    if (attributes_ == nullptr || PyDict_GET_SIZE(attributes_) == declared_) return;
+    declared_ = PyDict_GET_SIZE(attributes_);
+    for (const auto [key, value] : nb::borrow<nb::dict>(attributes_)) {
       std::string_view name;
       if (nb::try_cast(key, name)) DeviceDetector::declare_host_attribute(name);
     }
+  }
+
+ private:
+  const char* name_;
+  PyObject* attributes_ = nullptr;
+  Py_ssize_t declared_ = 0;
+};
+
+/// Any call may be the one that detects, so unless something is new this only compares sizes.
+void declare_host_attributes() {
+  static constinit std::array frameworks{Framework("torch"), Framework("torch_npu")};
+  static constinit Py_ssize_t module_count = 0;
+  static PyObject* const modules = Py_NewRef(PyImport_GetModuleDict());
+  const bool has_imported = PyDict_GET_SIZE(modules) != module_count;
+  module_count = PyDict_GET_SIZE(modules);
+  for (Framework& framework : frameworks) {
+    if (has_imported) framework.look_for_module(modules);
+    framework.declare_attributes();
   }
 }
 
@@ -199,7 +214,6 @@ void deliver_output() {
 }
 
 void bind_host(nb::module_& module) {
-  frameworks = {{{PyUnicode_InternFromString("torch")}, {PyUnicode_InternFromString("torch_npu")}}};
   take_output();
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(give_output_back));
 

@@ -38,7 +38,9 @@ NamedArgument::NamedArgument(std::string_view name, Argument value) : name_(name
 OperatorHandle::OperatorHandle(std::string_view op) : entry_(&Registry::instance().find(op)) {}
 
 std::vector<Tensor> OperatorHandle::operator()(const std::vector<NamedArgument>& arguments) const {
-  return {dispatch(*entry_, entry_->schema.bind(arguments))};
+  std::vector<Tensor> results;
+  results.push_back(dispatch(*entry_, entry_->schema.bind(arguments)));
+  return results;
 }
 
 std::vector<Tensor> call(std::string_view op, const std::vector<NamedArgument>& arguments) {

@@ -184,6 +184,7 @@ BoundCall Schema::bind(std::span<const NamedArgument> arguments) const {
   }
 
   std::vector<Argument> list;
+  list.reserve(parameters_.size());
   for (const Parameter& parameter : parameters_) {
     if (const Argument* argument = given[list.size()]) {
       list.push_back(checked(parameter, *argument));

@@ -1,3 +1,5 @@
+import contextlib
+import io
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ tt.func public @fill(%to: !tt.ptr<i32>, %value: i32) {
   tt.return
 }
 """
+PRINT = 'tt.print "value" {hex = false, isSigned = array<i32: 1>} : %value : i32'
 
 
 def test_launch():
@@ -63,3 +66,17 @@ def test_compile_needs_no_device():
     assert gems.compile(FILL, "cpu").startswith(b"\x7fELF")
     with pytest.raises(gems.UsageError, match="pentium"):
         gems.compile(FILL, "cpu:pentium")
+
+
+def test_prints_go_to_sys_stdout():
+    text = FILL.replace("tt.return", PRINT + "\ntt.return")
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        gems.Kernel(text).launch(1, np.zeros(1, np.int32), 1234)
+    assert output.getvalue().endswith("1234\n")
+
+
+def test_the_bounds_check_is_an_exception():
+    memory = np.zeros(3, np.int32)
+    with gems.configured(check_bounds=True), pytest.raises(gems.KernelError, match="fill"):
+        gems.Kernel(FILL).launch((1, 1, 3), memory[:2], 7)
+    assert memory[2] == 0

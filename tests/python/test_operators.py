@@ -65,6 +65,7 @@ def test_out_may_be_none_or_an_input():
         (np.bool_(True), "i32", 3),
         (np.int16(3), "i32", 9),
         (np.float32(0.5), "f32", 1.5),
+        (np.float64(0.5), "f32", 1.5),
     ],
 )
 def test_numbers_keep_their_kind(number, dtype, value):

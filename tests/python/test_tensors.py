@@ -121,6 +121,7 @@ def test_a_later_dlpack_is_refused_and_freed():
     [
         read_only,
         lambda x: gems.from_dlpack(read_only(x)),
+        lambda x: torch.utils.dlpack.ReadOnlyTensorWrapper(torch.from_numpy(x)),
         lambda x: gems.from_dlpack(read_only(x)).contiguous().to("cpu"),
     ],
 )
@@ -185,6 +186,7 @@ def test_a_call_keeps_nothing(make):
         (torch.ones(2).to(torch.float8_e5m2), ValueError, "no float8"),
         (np.zeros(9, np.uint8)[1:].view(np.float32), ValueError, "not aligned to 4 bytes"),
         (torch.ones(2, requires_grad=True), ValueError, r"detach\(\)"),
+        (torch.nn.Parameter(torch.ones(2)), ValueError, r"detach\(\)"),
         (torch.tensor([1j]).conj().imag, ValueError, r"resolve_neg\(\)"),
         (torch.ones(2).to_sparse(), BufferError, "strided"),
         (torch.ones(2, device="meta"), BufferError, "meta"),
