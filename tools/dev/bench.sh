@@ -50,7 +50,8 @@ run_bench() {
   # The second program adds to this file, also where the first has nothing to write.
   [[ -z $json ]] || echo '[]' >"$json" || die "Cannot write '$json'."
   "$root/build/bin/gems-bench" "${shared[@]}" "${flags[@]}" || cpp_status=$?
-  (cd "$root" && "$python" -m bench.python "${shared[@]}") || python_status=$?
+  (cd "$root" && GEMS_ONEDNN_DIR=$onednn "$python" -m bench.python "${shared[@]}") ||
+    python_status=$?
   case $cpp_status:$python_status in
     2:2) say "No benchmark matches." && exit 2 ;;
     [02]:[02]) ;;
