@@ -22,6 +22,8 @@ class Arithmetic : public mlir::ImplicitLocOpBuilder {
   Value op(Args&&... args) {
     return createOrFold<Op>(std::forward<Args>(args)...);
   }
+  /// `element` in every lane of `type`.
+  Value constant(Type type, mlir::TypedAttr element);
   Value index(std::int64_t value) { return integer(getI64Type(), value); }
   Value integer(Type type, std::int64_t value);
   Value real(Type type, double value);
@@ -53,10 +55,6 @@ class Arithmetic : public mlir::ImplicitLocOpBuilder {
   /// Between integers, without sign.
   Value resize_unsigned(Value value, Type element);
   Value bitcast(Value value, Type element);
-
- protected:
-  /// `element` in every lane of `type`.
-  Value constant(Type type, mlir::TypedAttr element);
 };
 
 }  // namespace gems::compiler

@@ -165,7 +165,14 @@ void Cursor::store(tt::StoreOp op) {
   if (admitted && matchPattern(admitted, m_Zero())) return;
   const View pointer = View::of(op.getPointer());
   const Value target = lanes_of(pointer) == Lanes::affine ? address(pointer) : lanes(pointer);
-  program_.emit.store(target, lanes(View::of(op.getValue())), admitted);
+  const Value value = lanes(View::of(op.getValue()));
+  Emitter& emit = program_.emit;
+  const auto cached = [&] { emit.store(target, value, admitted); };
+  if (admitted || !bypasses_) {
+    cached();
+  } else {
+    emit.when(bypasses_, [&] { emit.store_uncached(target, value); }, cached);
+  }
 }
 
 }  // namespace gems::compiler

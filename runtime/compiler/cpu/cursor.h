@@ -41,6 +41,8 @@ class Cursor {
   /// Promises that the lanes lie in one run of this division, whose first lane is `first`.
   void assume_in_run(const View& division, mlir::Value first);
 
+  /// Where `condition` holds, an unmasked store of these lanes goes past the caches.
+  void bypass_caches_if(mlir::Value condition) { bypasses_ = condition; }
   void store(tt::StoreOp op);
 
  private:
@@ -59,6 +61,7 @@ class Cursor {
   int width_;
   Context context_;
   bool in_run_ = false;
+  mlir::Value bypasses_;
   std::map<View, mlir::Value> values_;
   std::unique_ptr<Cursor> first_lane_;
 };

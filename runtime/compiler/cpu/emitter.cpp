@@ -143,6 +143,11 @@ void Emitter::store(Value address, Value value, Value mask) {
   }
 }
 
+void Emitter::store_uncached(Value address, Value value) {
+  const auto bytes = static_cast<unsigned>(width_of(value) * bytes_of(getElementTypeOrSelf(value)));
+  LLVM::StoreOp::create(*this, value, address, bytes).setNontemporal(true);
+}
+
 void Emitter::prefetch(Value address, std::int64_t bytes, Cache cache) {
   for (std::int64_t line = 0; line < bytes; line += kCacheLine) {
     LLVM::Prefetch::create(*this, offset(address, getI8Type(), line), /*rw=*/0,
@@ -220,15 +225,19 @@ Values Emitter::branch(Value condition, TypeRange results, function_ref<Values()
   return choice.getResults();
 }
 
-void Emitter::when(Value condition, function_ref<void()> then) {
-  const auto body = [&] {
-    then();
-    return Values();
+void Emitter::when(Value condition, function_ref<void()> then, function_ref<void()> otherwise) {
+  const auto giving_nothing = [](function_ref<void()> body) {
+    return [body] {
+      body();
+      return Values();
+    };
   };
-  if (condition) {
-    branch(condition, {}, body, nullptr);
-  } else {
+  if (!condition) {
     then();
+  } else if (otherwise) {
+    branch(condition, {}, giving_nothing(then), giving_nothing(otherwise));
+  } else {
+    branch(condition, {}, giving_nothing(then), nullptr);
   }
 }
 

@@ -45,6 +45,8 @@ class Emitter : public Arithmetic {
   Value offset(Value address, Type element, std::int64_t count);
   Value load(Value address, Type element, int width, Value mask = {}, Value other = {});
   void store(Value address, Value value, Value mask = {});
+  /// Writes a vector past the caches, to an address that is a multiple of its size.
+  void store_uncached(Value address, Value value);
   enum class Cache : std::uint8_t { first_level, second_level };
   /// Asks for the lines of `bytes` bytes from `address` on.
   void prefetch(Value address, std::int64_t bytes, Cache cache);
@@ -61,7 +63,8 @@ class Emitter : public Arithmetic {
   Values branch(Value condition, mlir::TypeRange results, llvm::function_ref<Values()> then,
                 llvm::function_ref<Values()> otherwise);
   /// Runs `then` where `condition` holds, or always if it is null.
-  void when(Value condition, llvm::function_ref<void()> then);
+  void when(Value condition, llvm::function_ref<void()> then,
+            llvm::function_ref<void()> otherwise = nullptr);
 };
 
 }  // namespace gems::compiler

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "runtime/compiler/cpu/cursor.h"
+#include "runtime/compiler/cpu/fold_accumulators.h"
 #include "runtime/compiler/cpu/prefetch.h"
 #include "runtime/compiler/cpu/storage_plan.h"
 #include "runtime/compiler/cpu/sweep.h"
@@ -31,9 +32,8 @@ class KernelLowering {
  public:
   KernelLowering(Emitter& emit, const Machine& machine, tt::FuncOp kernel, Block& entry)
       : emit_(emit),
-        program_(emit, machine, entry.getArgument(2)),
-        plan_(kernel, program_.lanes),
-        grid_(entry.getArgument(1)) {
+        program_(emit, machine, entry.getArgument(1), entry.getArgument(2)),
+        plan_(kernel, program_.lanes) {
     for (const BlockArgument parameter : kernel.getArguments()) {
       const Value slot =
           emit.offset(entry.getArgument(0), emit.getI64Type(), parameter.getArgNumber());
@@ -107,9 +107,9 @@ class KernelLowering {
     } else if (is_lanewise(op)) {
       for (const Value result : op->getResults()) lower_lanewise(op, result);
     } else if (auto id = dyn_cast<tt::ProgramIdOp>(op)) {
-      read_grid(id, static_cast<int>(id.getAxis()));
+      program_.scalars[id] = program_.id(static_cast<int>(id.getAxis()));
     } else if (auto count = dyn_cast<tt::NumProgramsOp>(op)) {
-      read_grid(count, 3 + static_cast<int>(count.getAxis()));
+      program_.scalars[count] = program_.grid_size(static_cast<int>(count.getAxis()));
     } else {
       flush();
       llvm::TypeSwitch<Operation*>(op)
@@ -139,11 +139,6 @@ class KernelLowering {
       Sweep& sweep = join_sweep(op, result);
       sweep.fills.push_back({View::of(result), program_.memory_for(result)});
     }
-  }
-
-  void read_grid(Value result, int slot) {
-    const Type type = result.getType();
-    program_.scalars[result] = emit_.load(emit_.offset(grid_, type, slot), type, 1);
   }
 
   // Fills and reductions wait in one sweep, so that neighbours of one shape share a loop.
@@ -324,7 +319,6 @@ class KernelLowering {
   Program program_;
   StoragePlan plan_;
   PrefetchPlan prefetches_;
-  Value grid_;
   std::optional<Sweep> waiting_;
   DenseMap<Block*, Block*> blocks_;
 };
@@ -332,6 +326,7 @@ class KernelLowering {
 void lower_module(ModuleOp module, const Machine& machine) {
   auto kernel = *module.getOps<tt::FuncOp>().begin();
   kernel.walk([](tt::BarrierOp barrier) { barrier.erase(); });  // A program is one thread.
+  fold_accumulators(kernel);
   Emitter emit(kernel.getLoc(), kernel);
   const SmallVector<Type> pointers(3, emit.pointer_type());
   const auto type = LLVM::LLVMFunctionType::get(emit.getType<LLVM::LLVMVoidType>(), pointers);

@@ -1,3 +1,4 @@
+// What kernels do about the caches.
 #pragma once
 
 #include <llvm/ADT/DenseSet.h>
@@ -18,8 +19,13 @@ class PrefetchPlan {
   void add_prefetches(Program& program, Sweep& sweep);
 
  private:
-  llvm::DenseMap<mlir::Operation*, int> passes_;  ///< Over each load so far.
+  llvm::DenseMap<mlir::Value, int> passes_;  ///< Over each parameter, or else each load, so far.
   llvm::DenseSet<mlir::Operation*> served_stores_;
 };
+
+/// Whether a contiguous store should write the row that starts at `row` past the caches, which
+/// saves reading the lines first. Each program writes `lanes` elements. Null if it never should.
+mlir::Value bypasses_caches(Program& program, tt::StoreOp store, mlir::Value row,
+                            mlir::Value lanes);
 
 }  // namespace gems::compiler

@@ -39,6 +39,10 @@ Value Buffer::address(Emitter& emit, ArrayRef<Value> index) const {
   return emit.offset(base, element, offset);
 }
 
+Value Program::id(int axis) {
+  return emit.load(emit.offset(place_, emit.getI32Type(), axis), emit.getI32Type(), 1);
+}
+
 Buffer Program::allocate(ArrayRef<std::int64_t> shape, Type element, int fastest) {
   const Value base = emit.offset(scratch_, emit.getI8Type(), scratch_bytes_);
   scratch_bytes_ += std::max(ShapedType::getNumElements(shape) * bytes_of(element), kCacheLine);

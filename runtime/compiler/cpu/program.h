@@ -27,8 +27,8 @@ struct Buffer {
 /// The state of one kernel's lowering: where each of its values is now.
 class Program {
  public:
-  Program(Emitter& emit, const Machine& machine, mlir::Value scratch)
-      : emit(emit), machine(machine), lanes(machine.lanes), scratch_(scratch) {}
+  Program(Emitter& emit, const Machine& machine, mlir::Value place, mlir::Value scratch)
+      : emit(emit), machine(machine), lanes(machine.lanes), place_(place), scratch_(scratch) {}
 
   Emitter& emit;
   const Machine& machine;
@@ -43,6 +43,10 @@ class Program {
   /// Emits a region that takes and gives scalars, with any control flow, here and now.
   std::function<Values(mlir::Region&, mlir::TypeRange results, const Values& arguments)>
       lower_function;
+
+  /// This program's place along an axis of the grid, and the grid's size there, as i32.
+  mlir::Value id(int axis);
+  mlir::Value grid_size(int axis) { return id(3 + axis); }
 
   /// Whether `value` is read, as opposed to evaluated from its operands.
   bool holds(mlir::Value value) const { return scalars.contains(value) || buffers.contains(value); }
@@ -61,6 +65,7 @@ class Program {
             llvm::function_ref<bool(const View&)> is_leaf = nullptr) const;
 
  private:
+  mlir::Value place_;
   mlir::Value scratch_;
   std::int64_t scratch_bytes_ = 0;
 };

@@ -27,17 +27,22 @@ TypedAttr identity_of_choice(Block& body) {
 /// The value that changes nothing, if the combiner is a well-known one.
 TypedAttr identity_of(tt::ReduceOp op) {
   if (op.getNumResults() != 1) return {};
-  Block& body = op.getCombiner().front();
-  Operation& only = body.front();
-  if (!llvm::hasNItems(body, 2) || only.getNumResults() != 1 ||
-      body.getTerminator()->getOperand(0) != only.getResult(0) ||
-      !std::ranges::is_permutation(Values(only.getOperands()), Values(body.getArguments()))) {
-    return identity_of_choice(body);
-  }
-  return arith::getNeutralElement(&only).value_or(TypedAttr());
+  Operation* only = only_operation_of(op);
+  if (only == nullptr) return identity_of_choice(op.getCombiner().front());
+  return arith::getNeutralElement(only).value_or(TypedAttr());
 }
 
 }  // namespace
+
+Operation* only_operation_of(tt::ReduceOp op) {
+  Block& body = op.getCombiner().front();
+  Operation& only = body.front();
+  const bool is_all =
+      llvm::hasNItems(body, 2) && only.getNumResults() == 1 &&
+      llvm::equal(body.getTerminator()->getOperands(), only.getResults()) &&
+      std::ranges::is_permutation(Values(only.getOperands()), Values(body.getArguments()));
+  return is_all ? &only : nullptr;
+}
 
 Reduction::Reduction(Program& program, tt::ReduceOp op, int vector_axis)
     : program_(program),

@@ -4,6 +4,9 @@
 
 namespace gems::compiler {
 
+/// The operation on its two arguments that is the whole of the combiner, if there is one.
+mlir::Operation* only_operation_of(tt::ReduceOp op);
+
 /// One `tt.reduce` in a loop nest. Along the nest's vector axis it folds into vector registers,
 /// which the nest carries; along any other axis it folds into its result's memory.
 class Reduction {

@@ -125,11 +125,14 @@ Values RowEmitter::emit_plain(const Stretches& stretches, const Values& register
   Values sets;
   for (int copy = 0; copy < unroll_; ++copy) sets.append(registers);
   const Value end = emit_.bit_and(stretches.full, -std::int64_t{width_} * unroll_);
+  const auto bypasses = find_bypasses(stretches.full);
   bool is_first_copy = true;
   sets = emit_loop(emit_.index(0), end, sets, unroll_, [&](Cursor& cursor) {
     for (const Condition& condition : stretches.conditions) cursor.assume(condition.view, true);
+    if (tt::StoreOp store = sweep_.store)
+      cursor.bypass_caches_if(bypasses.lookup(store.getPointer()));
     if (std::exchange(is_first_copy, false)) {
-      emit_prefetches(cursor.position()[sweep_.axis], stretches.full);
+      emit_prefetches(cursor.position()[sweep_.axis], stretches.full, bypasses);
     }
   });
 
@@ -211,15 +214,34 @@ Values RowEmitter::emit_masked(Value begin, Value end, const Stretches& stretche
   });
 }
 
-void RowEmitter::emit_prefetches(Value lane, Value row_length) {
+DenseMap<Value, Value> RowEmitter::find_bypasses(Value row_length) {
+  DenseMap<Value, Value> bypasses;
+  const auto consider = [&](tt::StoreOp store) {
+    if (!store || length_ < kLongRow) return;
+    const auto origin = origins_.find(View::of(store.getPointer()));
+    if (origin == origins_.end()) return;
+    const Value lanes = emit_.mul(row_length, tt::lanes_in(store.getPointer()) / length_);
+    bypasses[store.getPointer()] = bypasses_caches(program_, store, origin->second, lanes);
+  };
+  consider(sweep_.store);
+  for (const Prefetch& prefetch : sweep_.prefetches) consider(prefetch.store);
+  return bypasses;
+}
+
+void RowEmitter::emit_prefetches(Value lane, Value row_length,
+                                 const DenseMap<Value, Value>& bypasses) {
   constexpr std::int64_t kLead = 512;
   const auto ask = [&](const View& pointers, Value ahead) {
     const Type element = emit_.lowered(tt::pointee_of(pointers.value.getType()));
-    emit_.prefetch(emit_.offset(emit_.offset(origins_.at(pointers), element, ahead), element, lane),
-                   bytes_of(element) * width_ * unroll_, Emitter::Cache::first_level);
+    const Value bypass = bypasses.lookup(pointers.value);
+    emit_.when(bypass ? emit_.compare(Predicate::eq, bypass, 0) : Value(), [&] {
+      emit_.prefetch(
+          emit_.offset(emit_.offset(origins_.at(pointers), element, ahead), element, lane),
+          bytes_of(element) * width_ * unroll_, Emitter::Cache::first_level);
+    });
   };
-  for (const auto& [pointers, is_store] : sweep_.prefetches) {
-    ask(pointers, is_store ? emit_.index(0) : row_length);
+  for (const auto& [pointers, store] : sweep_.prefetches) {
+    ask(pointers, store ? emit_.index(0) : row_length);
   }
   if (!streams_) return;
   for (const View& pointers : contiguous_) ask(pointers, emit_.index(kLead));

@@ -40,7 +40,10 @@ class RowEmitter {
   Values emit_in_runs(const Stretches& stretches, const Values& registers);
   Values emit_masked(mlir::Value begin, mlir::Value end, const Stretches& stretches,
                      const Values& registers);
-  void emit_prefetches(mlir::Value lane, mlir::Value row_length);
+  /// For the pointers of each store that may go past the caches: whether it does in this row.
+  llvm::DenseMap<mlir::Value, mlir::Value> find_bypasses(mlir::Value row_length);
+  void emit_prefetches(mlir::Value lane, mlir::Value row_length,
+                       const llvm::DenseMap<mlir::Value, mlir::Value>& bypasses);
   Values emit_loop(mlir::Value begin, mlir::Value end, const Values& registers, int unroll,
                    Assumptions assumptions);
   Values emit_step(Cursor& cursor, llvm::ArrayRef<mlir::Value> registers);

@@ -12,10 +12,13 @@ constexpr int kWorthKeeping = 7;
 }  // namespace
 
 bool writes_memory(Operation* op) {
-  const auto writes = [](Operation* inner) {
-    return hasEffect<MemoryEffects::Write>(inner) ? WalkResult::interrupt() : WalkResult::advance();
+  const auto block_writes = [](Block& block) {
+    return block.getOps<tt::HaltOp>().empty() &&
+           llvm::any_of(llvm::make_pointer_range(block), writes_memory);
   };
-  return op->walk(writes).wasInterrupted();
+  return hasEffect<MemoryEffects::Write>(op) || llvm::any_of(op->getRegions(), [&](Region& region) {
+           return llvm::any_of(region, block_writes);
+         });
 }
 
 StoragePlan::StoragePlan(tt::FuncOp kernel, LaneAnalysis& lanes)

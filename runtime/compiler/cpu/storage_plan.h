@@ -8,7 +8,7 @@
 
 namespace gems::compiler {
 
-/// Whether `op`, or anything in it, may write memory.
+/// Whether `op`, or anything in it, may write memory and then let the program go on.
 bool writes_memory(mlir::Operation* op);
 
 /// Decides which lanewise tiles are kept in scratch memory, where they are defined. All others are

@@ -81,15 +81,9 @@ void emit_store(Program& program, tt::StoreOp op, bool must_check) {
     emit_sweep(program, sweep);
     return;
   }
-  const auto together = [&] {
-    emit_sweep(program, sweep);
-    return Values();
-  };
-  const auto in_turn = [&] {
-    emit_after_loading(program, sweep, loads);
-    return Values();
-  };
-  program.emit.branch(is_harmless(program, sweep, loads), {}, together, in_turn);
+  program.emit.when(
+      is_harmless(program, sweep, loads), [&] { emit_sweep(program, sweep); },
+      [&] { emit_after_loading(program, sweep, loads); });
 }
 
 }  // namespace gems::compiler

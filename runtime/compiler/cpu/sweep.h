@@ -14,8 +14,8 @@ struct Fill {
 /// Asks for memory that a later sweep or program will use, so that it comes while this one
 /// computes.
 struct Prefetch {
-  View pointers;  ///< Contiguous along the sweep.
-  bool is_store;  ///< If not, it is the memory after the row that is wanted.
+  View pointers;      ///< Contiguous along the sweep.
+  tt::StoreOp store;  ///< If null, it is the memory after the row that is wanted.
 };
 
 /// One pass over a shape, which serves all its consumers at once: one loop nest.

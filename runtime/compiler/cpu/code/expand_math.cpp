@@ -85,7 +85,7 @@ std::unique_ptr<Pass> expand_math(const Machine& machine) {
   return ModulePass::create("expand-math", [&machine](ModuleOp module) {
     module.walk([&](Operation* op) {
       auto named = dyn_cast<tt::ExternOp>(op);
-      if (!named && !isa<math::MathDialect>(op->getDialect())) return;
+      if (!named && !is_extreme(op) && !isa<math::MathDialect>(op->getDialect())) return;
       Emitter emit(op->getLoc(), op);
       Value result = inline_math(emit, machine, op);
       if (!result) result = call_sleef(emit, machine, module, op);

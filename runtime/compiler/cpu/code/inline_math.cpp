@@ -85,7 +85,26 @@ class Functions {
     return emit_.op<math::CopySignOp>(result, x);
   }
 
+  /// One instruction of AVX-512 orders zeros and passes over NaN, which otherwise takes up to six.
+  Value extreme(Value a, Value b, bool greatest, bool keeps_nan) {
+    constexpr int kSignOfTheChosen = 4;
+    const Value choice = emit_.integer(emit_.getI32Type(), kSignOfTheChosen + (greatest ? 1 : 0));
+    const Value number = avx512("llvm.x86.avx512.mask.range.ps.512", {a, b, choice});
+    if (!keeps_nan) return number;
+    return emit_.select(emit_.compare(RealPredicate::UNO, a, b), add(a, b), number);
+  }
+
  private:
+  /// Calls an intrinsic on all lanes, in the current way of rounding.
+  Value avx512(StringRef name, Values operands) {
+    constexpr int kCurrentRounding = 4;
+    operands.append({operands[0], emit_.integer(emit_.getI16Type(), -1),
+                     emit_.integer(emit_.getI32Type(), kCurrentRounding)});
+    return LLVM::CallIntrinsicOp::create(emit_, operands[0].getType(), emit_.getStringAttr(name),
+                                         operands)
+        .getResult(0);
+  }
+
   /// For |r| up to ln(2) / 2.
   Value exp_near_zero(Value r) {
     return polynomial(r, {1, 0.999999702, 0.499991477, 0.166676372, 0.0418980978, 0.00829028338});
@@ -109,13 +128,7 @@ class Functions {
       if (width == 1 || width == machine_.lanes) return emit_.widen(value, machine_.lanes);
       return emit_.shuffle(value, value, machine_.lanes, [&](int lane) { return lane % width; });
     };
-    constexpr int kCurrentRounding = 4;
-    const Value wide = full(x);
-    const Values operands{wide, full(n), wide, emit_.integer(emit_.getI16Type(), -1),
-                          emit_.integer(emit_.getI32Type(), kCurrentRounding)};
-    const auto name = emit_.getStringAttr("llvm.x86.avx512.mask.scalef.ps.512");
-    const Value scaled =
-        LLVM::CallIntrinsicOp::create(emit_, wide.getType(), name, operands).getResult(0);
+    const Value scaled = avx512("llvm.x86.avx512.mask.scalef.ps.512", {full(x), full(n)});
     if (width == machine_.lanes) return scaled;
     return emit_.shuffle(scaled, scaled, width, [](int lane) { return lane; });
   }
@@ -162,6 +175,10 @@ class Functions {
 
 }  // namespace
 
+bool is_extreme(Operation* op) {
+  return isa<arith::MaxNumFOp, arith::MaximumFOp, arith::MinNumFOp, arith::MinimumFOp>(op);
+}
+
 Value inline_math(Emitter& emit, const Machine& machine, Operation* op) {
   const Value x = op->getOperand(0);
   if (!getElementTypeOrSelf(x).isF32()) return {};
@@ -171,6 +188,10 @@ Value inline_math(Emitter& emit, const Machine& machine, Operation* op) {
   if (isa<math::LogOp>(op)) return functions.log(x);
   if (isa<math::TanhOp>(op)) return functions.tanh(x);
   if (isa<math::ErfOp>(op)) return functions.erf(x);
+  if (is_extreme(op) && machine.has_avx512() && width_of(x) == machine.lanes) {
+    return functions.extreme(x, op->getOperand(1), isa<arith::MaxNumFOp, arith::MaximumFOp>(op),
+                             isa<arith::MaximumFOp, arith::MinimumFOp>(op));
+  }
   return {};
 }
 

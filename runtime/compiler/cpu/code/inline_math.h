@@ -9,4 +9,7 @@ namespace gems::compiler {
 /// Each is within 4 units in the last place (erf: 6), and right for infinities and NaN.
 mlir::Value inline_math(Emitter& emit, const Machine& machine, mlir::Operation* op);
 
+/// Whether `op` is a maximum or minimum of reals.
+bool is_extreme(mlir::Operation* op);
+
 }  // namespace gems::compiler
