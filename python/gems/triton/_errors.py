@@ -11,7 +11,7 @@ from triton.runtime.errors import OutOfResources
 
 import gems
 
-_PLACE = re.compile(r"(?:^|: |\] )([^:\n]+):(\d+):(\d+): ", re.MULTILINE)
+_PLACE = re.compile(r"(?:^|: |\] )([^:\n]+):(\d+):\d+: ", re.MULTILINE)
 _TOO_MANY_ELEMENTS = re.compile(r"numel \((\d+)\) exceeds triton maximum tensor numel \((\d+)\)")
 
 
@@ -57,6 +57,8 @@ def skipping_large_tiles() -> Iterator[None]:
 
 def _with_source(message: str) -> CompilationError:
     if (place := _PLACE.search(message)) and (lines := linecache.getlines(place[1])):
-        node = ast.Pass(lineno=int(place[2]), col_offset=int(place[3]))
+        # The releases of Triton count columns differently, so the mark goes under the statement.
+        line = linecache.getline(place[1], int(place[2]))
+        node = ast.Pass(lineno=int(place[2]), col_offset=len(line) - len(line.lstrip()))
         return CompilationError("".join(lines), node, message)
     return CompilationError(None, ast.Pass(), message)

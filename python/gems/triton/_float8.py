@@ -7,7 +7,7 @@ from typing import Any
 
 import triton.language as tl
 
-_LARGEST = 1.75
+_LARGEST = 1.75  # That a conversion gives, as on NVIDIA's GPUs.
 _SMALLEST_NORMAL = 2.0**-14
 
 

@@ -48,7 +48,7 @@ def launcher_for(source: Any, metadata: Any) -> native.Launcher:
 def _relocated(ttir: str, file: str) -> str:
     """Triton's cache knows a kernel by its text and line, and so may give one from another file."""
     cached = _KERNEL_FILE.search(ttir)
-    if cached is None:
+    if cached is None or cached[1].endswith('.ttir"'):  # Then the user has overridden it.
         return ttir
     escaped = re.sub(rb'["\\]|[^ -~]', lambda byte: b"\\%02X" % ord(byte[0]), os.fsencode(file))
     return ttir.replace(f"loc({cached[1]}:", f'loc("{escaped.decode()}":')

@@ -6,6 +6,7 @@ compiler and the device, and each process asks those for it.
 
 import functools
 import hashlib
+import importlib
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
@@ -24,6 +25,11 @@ Stage = Callable[[Any, dict[str, Any]], Any]
 
 class Backend(BaseBackend):
     binary_ext = "gems"
+
+    def __init__(self, target: GPUTarget) -> None:
+        super().__init__(target)
+        # A kernel may name it with no import, as it may Triton's own `tl.extra.cuda.libdevice`.
+        importlib.import_module("triton.language.extra.cpu.libdevice")
 
     @staticmethod
     def supports_target(target: GPUTarget) -> bool:
@@ -56,11 +62,8 @@ class Backend(BaseBackend):
         return {"min_dot_size": lambda lhs, rhs: (1, 1, 1), "convert_custom_types": convert_e4b15}
 
     def get_module_map(self) -> dict[str, ModuleType]:
-        import triton.language.extra
+        from gems.triton import libdevice
 
-        from gems.triton import extra, libdevice
-
-        vars(triton.language.extra).setdefault("cpu", extra)
         folders = ("extra", "extra.cpu", "extra.cuda", "extra.hip")
         return {f"triton.language.{folder}.libdevice": libdevice for folder in folders}
 
