@@ -1,6 +1,5 @@
 // The launcher of the Triton back end: Python's arguments to a `CompiledKernel`'s.
 
-#include <fmt/format.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
@@ -97,9 +96,8 @@ class Binding {
                            std::string_view wanted) const {
     PyErr_Clear();
     const bool is_short = PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr());
-    throw Error(code,
-                fmt::format("[{}] The argument '{}' must be {}, not {}.", kernel_, parameter.name,
-                            wanted, (is_short ? nb::repr(value) : nb::inst_name(value)).c_str()));
+    fail(code, "[{}] The argument '{}' must be {}, not {}.", kernel_, parameter.name, wanted,
+         (is_short ? nb::repr(value) : nb::inst_name(value)).c_str());
   }
 
   void add_members(const Parameter& parameter, nb::handle value) {
@@ -197,16 +195,11 @@ void call_hook(nb::handle hook, nb::handle metadata) {
   if (!nb::isinstance<nb::list>(calls) || nb::len(calls) > 0) hook(metadata);
 }
 
-CompiledKernel load(std::string_view ttir, Device device) {
-  const nb::gil_scoped_release released;
-  return CompiledKernel(ttir, device);
-}
-
 class Launcher {
  public:
-  Launcher(std::string_view ttir, std::string_view device, std::vector<Parameter> parameters)
-      : device_(Device::open(device)),
-        kernel_(load(ttir, device_)),
+  Launcher(std::string_view ttir, Device device, std::vector<Parameter> parameters)
+      : device_(device),
+        kernel_(without_gil([&] { return CompiledKernel(ttir, device); })),
         parameters_(std::move(parameters)) {
     count(parameters_);
   }
@@ -231,10 +224,7 @@ class Launcher {
       binding.add(parameters_[index], given[kFirstArgument + index]);
     }
     call_hook(given[kEnterHook], given[kMetadata]);
-    {
-      const nb::gil_scoped_release released;
-      binding.launch(kernel_, grid, device_);
-    }
+    without_gil([&] { binding.launch(kernel_, grid, device_); });
     call_hook(given[kExitHook], given[kMetadata]);
   }
 
@@ -251,9 +241,8 @@ class Launcher {
     const std::int64_t count = PyLong_AsLongLong(size.ptr());
     if (PyErr_Occurred() == nullptr) return count;
     PyErr_Clear();
-    throw Error(ErrorCode::usage,
-                fmt::format("[{}] The grid's sizes must be integers from 0 to 2^31 - 1, not {}.",
-                            kernel_.name(), nb::repr(size).c_str()));
+    fail(ErrorCode::usage, "[{}] The grid's sizes must be integers from 0 to 2^31 - 1, not {}.",
+         kernel_.name(), nb::repr(size).c_str());
   }
 
   Device device_;
@@ -282,25 +271,9 @@ void bind(nb::module_& module) {
           "name"_a, "kind"_a, "dtype"_a = "i8", "members"_a = nb::tuple(), "unpack"_a = nb::none());
 
   nb::class_<Launcher>(module, "Launcher")
-      .def(nb::init<std::string_view, std::string_view, std::vector<Parameter>>(), "ttir"_a,
-           "device"_a, "parameters"_a)
+      .def(nb::init<std::string_view, Device, std::vector<Parameter>>(), "ttir"_a, "device"_a,
+           "parameters"_a)
       .def("__call__", &Launcher::launch);
-
-  module.def(
-      "precompile",
-      [](std::string_view ttir, std::string_view device) { load(ttir, Device::open(device)); },
-      "ttir"_a, "device"_a);
-
-  module.def(
-      "describe_device",
-      [](bool use_default) {
-        const Device device = use_default ? default_device() : Device();
-        return std::tuple(device.id(), device.name(), device.arch(),
-                          device.parameters().compute_units);
-      },
-      "use_default"_a);
-
-  module.def("is_deterministic", [] { return options().deterministic == true; });
 }
 
 const Submodule submodule("triton", bind);

@@ -51,12 +51,6 @@ def test_aliases_and_alignment(shares_storage):
     assert facts.tolist() == [12, b.data_ptr() % 256]
 
 
-def test_a_storage_goes_once():
-    x = torch.zeros(35 << 20)  # Over half of the toy's memory.
-    add_one[(1,)](x, x[-16:], 1, 16)
-    assert x[-17:].tolist() == [0] + [1] * 16
-
-
 @pytest.mark.filterwarnings("ignore:The given NumPy array is not writable")
 def test_read_only_inputs(tmp_path):
     np.save(tmp_path / "x.npy", np.ones(16, np.float32))

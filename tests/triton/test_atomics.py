@@ -89,6 +89,20 @@ def test_a_lock():
     assert_same(total, 2000 * torch.arange(64).int())
 
 
+def test_a_program_may_wait_for_an_earlier_one():
+    @triton.jit
+    def kernel(chain, patience):
+        at = chain + tl.program_id(0)
+        while (tl.atomic_add(at, 0, sem="acquire") == 0) & (patience > 0):
+            patience -= 1
+        tl.atomic_xchg(at + 1, tl.load(at, volatile=True) + 1, sem="release")
+
+    chain = torch.zeros(20_001).int()
+    chain[0] = 1
+    kernel[(20_000,)](chain, 2**31)
+    assert_same(chain, torch.arange(1, 20_002).int())
+
+
 @only_if(hasattr(tl, "atomic_load"))
 def test_atomic_loads_and_stores():
     @triton.jit

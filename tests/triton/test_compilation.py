@@ -100,7 +100,7 @@ def test_inline_assembly_is_refused_with_its_line():
         tl.store(at, negate_in_assembly(tl.load(at)))
 
     for _ in range(2):
-        with pytest.raises(triton.CompilationError, match="tt.elementwise_inline_asm") as refusal:
+        with pytest.raises(triton.CompilationError, match="elementwise_inline_asm") as refusal:
             kernel[(1,)](torch.zeros(4))
     message = str(pickle.loads(pickle.dumps(refusal.value)))
     assert line_of(negate_in_assembly, "inline_asm") in message

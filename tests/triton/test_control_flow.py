@@ -23,7 +23,9 @@ def test_the_grid():
     assert out.tolist() == [2000 + 100 * x + 10 * y + z for x, y, z in places]
 
 
-@pytest.mark.parametrize("bounds", [(0, 7, 2), (5, 5, 3), (9, 2, 2), (2**40, 2**40 + 9, 4)], ids=str)
+@pytest.mark.parametrize(
+    "bounds", [(0, 7, 2), (5, 5, 3), (9, 2, 2), (2**40, 2**40 + 9, 4)], ids=str
+)
 def test_counted_loops(bounds):
     @triton.jit(do_not_specialize=["start", "stop", "step"])
     def kernel(out, start, stop, step):

@@ -77,7 +77,10 @@ def scaled_operand(format_, rows, depth, seed):
     if format_ == "e2m1":
         sizes = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6])
         codes = sample((rows, depth), torch.uint8, 0, 15, seed)
-        stored, values = codes[:, 0::2] | codes[:, 1::2] << 4, torch.cat([sizes, -sizes])[codes.int()]
+        stored, values = (
+            codes[:, 0::2] | codes[:, 1::2] << 4,
+            torch.cat([sizes, -sizes])[codes.int()],
+        )
     else:
         dtypes = {"e4m3": FLOAT8[0], "e5m2": FLOAT8[1], "bf16": torch.bfloat16}
         stored = small((rows, depth), dtypes[format_], seed)

@@ -137,8 +137,8 @@ class Operand(NamedTuple):
 def test_tuples_none_and_constants():
     @triton.jit
     def kernel(operands, bias, mode: tl.constexpr, nested):
-        out, (offset, nothing) = nested
-        tl.static_assert(nothing is None and mode == "sum")
+        out, offset = nested[0], nested[1][0]
+        tl.static_assert(nested[1][1] is None and mode == "sum")
         i = tl.arange(0, 4)
         total = tl.zeros((4,), tl.float32) if bias is None else tl.load(bias + i)
         for k in tl.static_range(len(operands)):

@@ -5,12 +5,12 @@ import math
 import re
 from fractions import Fraction
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pytest
 import torch
 import triton
-import triton.language as tl
 from triton.language.extra import libdevice
 from triton.language.extra.cpu import libdevice as cpu_libdevice
 from triton.language.extra.cpu.libdevice import cbrt as cpu_cbrt
@@ -18,7 +18,7 @@ from triton.language.extra.cuda import libdevice as cuda_libdevice
 from triton.language.extra.cuda.libdevice import cbrt as cuda_cbrt
 from triton.language.extra.libdevice import cbrt
 
-from tests.triton.support import INF, NAN, check, evaluate, jit_source, sample, ulps, usual
+from tests.triton.support import INF, NAN, check, evaluate, sample, ulps, usual
 
 special = torch.special
 
@@ -295,14 +295,10 @@ def test_every_way_to_import_it():
 
 
 def test_cudas_own_symbols():
-    class Holder:  # Triton maps only the globals of a kernel.
-        tanh = cuda_libdevice.tanh
-
-    x = torch.tensor([0.5])
-    jit_source(
-        "def kernel(x):\n    tl.store(x, Holder.tanh(tl.load(x)))\n", Holder=tl.constexpr(Holder)
-    )[(1,)](x)
-    assert x.item() == pytest.approx(math.tanh(0.5))
+    shim = ModuleType("shim")  # Triton does not look into it, and so maps nothing.
+    shim.tanh = cuda_libdevice.tanh
+    x = sample(4)
+    check({"shim.tanh(x)": x.tanh()}, x=x, shim=shim, rtol=ulps(4, x.dtype))
 
 
 def test_operands_are_converted_and_broadcast():

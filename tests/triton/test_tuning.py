@@ -8,7 +8,7 @@ import triton
 import triton.language as tl
 
 import gems
-from gems.triton import compiler, _timing
+from gems.triton import _timing
 from tests.triton.support import assert_same, sample
 
 
@@ -50,14 +50,14 @@ def test_a_tile_that_is_too_large_is_skipped():
 
 
 def test_a_configuration_that_the_device_has_no_room_for_is_skipped(monkeypatch):
-    precompile = compiler.native.precompile
+    load = gems.Kernel
 
     def refuse_large(ttir, device):
         if "tensor<4096x" in ttir:
             raise gems.OutOfMemoryError("no room")
-        precompile(ttir, device)
+        load(ttir, device)
 
-    monkeypatch.setattr(compiler.native, "precompile", refuse_large)
+    monkeypatch.setattr(gems, "Kernel", refuse_large)
     kernel = tuned(4096, 16)
     run(kernel)
     assert next(iter(kernel.configs_timings.values()))[0] == float("inf")

@@ -42,7 +42,7 @@ def launcher_for(source: Any, metadata: Any) -> native.Launcher:
         parameters = [_parameter(f"%arg{key}", type) for key, type in source.signature.items()]
     share_threads()
     with as_triton_errors():
-        return native.Launcher(ttir, device().id, parameters)
+        return native.Launcher(ttir, device(), parameters)
 
 
 def _relocated(ttir: str, file: str) -> str:

@@ -53,8 +53,8 @@ class Options:
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """`given` may hold the kernel's own arguments too."""
-        chosen = {each.name: given.get(each.name) for each in fields(cls)}
-        chosen = {name: value for name, value in chosen.items() if value is not None}
+        names = (each.name for each in fields(cls))
+        chosen = {name: given[name] for name in names if given.get(name) is not None}
         # The checks for overflow are assertions. Without those, they only slow the front end.
         if not chosen.get("debug"):
             chosen["sanitize_overflow"] = False

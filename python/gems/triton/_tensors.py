@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import gems
-from gems.triton._device import device
+from gems.triton._device import device, is_host
 
 
 class Layout(NamedTuple):
@@ -42,7 +42,7 @@ def layout_of(kernel: str, name: str, argument: Any, element_bytes: int) -> Layo
 
     tensor = argument.base if isinstance(argument, TensorWrapper) else argument
     if not hasattr(tensor, "shape"):
-        purpose = "check its bounds" if device().is_host else f"copy it to {device().id}"
+        purpose = "check its bounds" if is_host() else f"copy it to {device().id}"
         raise gems.InvalidArgumentError(
             f"[{kernel}] The argument '{name}' is only an address, so Gems cannot {purpose}. "
             "Pass a tensor."

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 
-from gems._native import triton as native
+import gems
 
 _BUDGET_MS = 30
 _MOST_RUNS = 200
@@ -44,7 +44,7 @@ def time_configuration(
 
     with skipping_large_tiles():
         kernel_call()
-    if native.is_deterministic():
+    if gems.options()["deterministic"]:
         return [0.0] * len(quantiles)  # All tie, so the first that compiles wins.
 
     times: list[float] = []

@@ -6,7 +6,7 @@ from typing import Any
 from triton._C.libtriton import ir, passes
 
 from gems.triton import _versions
-from gems.triton._device import device
+from gems.triton._device import is_host
 from gems.triton._options import Options
 
 _LOOP_ATTRIBUTES = re.compile(r"^( *\}) \{([^{}\n]*)\}", re.MULTILINE)
@@ -42,7 +42,7 @@ def text_of(module: Any) -> str:
     """With its locations, and without what would only make Gems compile the same code twice."""
     text = _LOOP_ATTRIBUTES.sub(_without_hints, str(module))
     # The CPU's loads need no alignment. Inductor knows, and promises it without looking.
-    return _ALIGNED_POINTER.sub(r"\1", text) if device().is_host else text
+    return _ALIGNED_POINTER.sub(r"\1", text) if is_host() else text
 
 
 def _without_hints(loop: re.Match[str]) -> str:

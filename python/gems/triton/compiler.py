@@ -15,7 +15,6 @@ from typing import Any
 from triton.backends.compiler import BaseBackend, GPUTarget, Language
 
 import gems
-from gems._native import triton as native
 from gems.triton import _ttir
 from gems.triton._device import device
 from gems.triton._options import Options
@@ -37,7 +36,8 @@ class Backend(BaseBackend):
 
     def hash(self) -> str:
         # It is in the keys of the TTIR, and of what `triton.autotune` has measured.
-        return f"gems-{_digest_of_sources()}-{'-'.join(device()[:3])}-{native.is_deterministic()}"
+        place = f"{device().id}-{device().name}-{device().arch}"
+        return f"gems-{_digest_of_sources()}-{place}-{gems.options()['deterministic']}"
 
     def parse_options(self, options: dict[str, Any]) -> Options:
         return Options.parse(options)
@@ -74,7 +74,7 @@ def _compile(module: Any, metadata: dict[str, Any]) -> bytes:
 
     text = _ttir.text_of(module)
     with as_triton_errors():
-        native.precompile(text, device().id)
+        gems.Kernel(text, device())
     # Hosts divide by `shared`, to see how many programs fit a GPU's core.
     metadata.update(name=module.get_entry_func_name(), shared=1, ttir=text)
     return b""

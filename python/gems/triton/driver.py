@@ -26,7 +26,7 @@ class _Utilities:
     def get_device_properties(index: object = None) -> dict[str, Any]:
         return {
             "arch": device().arch,
-            "multiprocessor_count": device().compute_units,
+            "multiprocessor_count": device().parameters["compute_units"],
             "max_shared_mem": _NO_LIMIT,
             "max_num_regs": 2**16,
             "warpSize": _WARP_SIZE,

@@ -49,10 +49,8 @@ def _to_real(x: tl.tensor, to: tl.constexpr, rounding: tl.constexpr) -> tl.tenso
             is_below = nearest.to(x.dtype) < x
         down = tl.where(is_above, nextafter(nearest, float("-inf")), nearest)
         up = tl.where(is_below, nextafter(nearest, float("inf")), nearest)
-        if rounding == "rz":
-            result = tl.where(x < 0, up, down)
-        else:
-            result = down if rounding == "rd" else up
+        goes_up = x < 0 if rounding == "rz" else rounding == "ru"
+        result = tl.where(goes_up, up, down)
     return result
 
 
