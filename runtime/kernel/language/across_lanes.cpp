@@ -129,8 +129,8 @@ Value histogram(const Operand& x, std::int64_t bins, const Operand& mask) {
   check_shape({bins}, x.at);
   // TTIR counts a row of i32s, and a wider integer must not be cut to one that has a bin.
   Value counted = as(mask, boolean, shape);
-  if (size_of(given.type()) > 4) counted = counted & (given.to(u64, x.at) < bins);
-  const Values operands{ravel(as(x, i32, shape)), ravel(counted)};
+  if (size_of(given.type()) > 4) counted = counted & (Operand(as(x, u64), x.at) < bins);
+  const Values operands{ravel({as(x, i32, shape), x.at}), ravel({counted, x.at})};
   const TileType type{i32, {bins}};
   return trace.emit(type, x.at,
                     fmt::format("tt.histogram {} : {} -> {}", trace.names_of(operands, x.at),

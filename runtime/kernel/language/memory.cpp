@@ -183,7 +183,9 @@ Value atomic_load(const Operand& pointer, const Operand& mask, Ordering ordering
   const Atomic atomic{ordering, scope, pointer.at};
   atomic.allow_only(Ordering::acquire);
   const Access access(pointer, 0, mask);
-  return atomic.emit("tt.atomic_load", {access.pointer, as(mask, boolean, access.pointer.shape())});
+  Values operands{access.pointer};
+  if (access.mask) operands.push_back(*access.mask);
+  return atomic.emit("tt.atomic_load", operands);
 }
 
 void atomic_store(const Operand& pointer, const Operand& value, const Operand& mask,
@@ -191,7 +193,7 @@ void atomic_store(const Operand& pointer, const Operand& value, const Operand& m
   Trace& trace = Trace::current();
   const Atomic atomic{ordering, scope, pointer.at};
   atomic.allow_only(Ordering::release);
-  const Access access(pointer, value, as(mask, boolean));
+  const Access access(pointer, value, mask);
   trace.statement(pointer.at,
                   fmt::format("tt.atomic_store {} : {}", atomic.with(access.for_writing()),
                               trace.type_of(access.pointer)));

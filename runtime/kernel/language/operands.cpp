@@ -106,7 +106,8 @@ Values alike(const Operand& a, const Operand& b, const Dims& shape) {
 }
 
 Value integers(const Operand& operand, std::string_view what) {
-  const Value value = value_of(operand);
+  Value value = value_of(operand);
+  Trace::current().name_of(value, operand.at);  // So that one out of scope is refused at this line.
   if (value.is_pointer() || is_floating(value.type())) {
     Trace::current().refuse(
         operand.at, fmt::format("{} must be an integer, not {}.", what,
@@ -116,7 +117,7 @@ Value integers(const Operand& operand, std::string_view what) {
 }
 
 Value scalar(const Operand& operand, Type type, std::string_view refusal) {
-  const Value value = as(operand, type);
+  Value value = as(operand, type);
   if (!value.shape().empty()) Trace::current().refuse(operand.at, refusal);
   return value;
 }

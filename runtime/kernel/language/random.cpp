@@ -58,7 +58,8 @@ Four philox(const Operand& seed, const Four& counter, int rounds) {
   }
   const Type type = unsigned_type(size);
   const auto& [multipliers, key_steps] = size == 4 ? k32 : k64;
-  Two key = size == 4 ? halves_of(seed) : Two{as(integers(seed, "A seed"), type), as(0, type)};
+  Two key =
+      size == 4 ? halves_of(seed) : Two{integers(seed, "A seed").to(type, seed.at), as(0, type)};
   Four words = counter;
   for (Value& word : words) word = as({word, seed.at}, type, shape);
   for (int round = 0; round < rounds; ++round) {

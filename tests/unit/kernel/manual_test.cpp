@@ -27,6 +27,17 @@ void normalize(const gems::Tensor& matrix) {
   tl::Kernel("normalize_rows", normalize_rows).launch({shape[0]}, matrix, shape[1], 256);
 }
 
+// Gives a kernel that replaces each of 64 numbers with this polynomial of it.
+gems::CompiledKernel polynomial(const std::vector<float>& coefficients) {
+  return gems::CompiledKernel(tl::trace("polynomial", [&](tl::Signature& takes) {
+    const auto place = takes.pointer(tl::f32) + tl::arange(64);
+    const auto x = tl::load(place);
+    auto y = tl::full({64}, 0, tl::f32);
+    for (const float coefficient : coefficients) y = y * x + coefficient;
+    tl::store(place, y);
+  }));
+}
+
 void add(const std::string& ttir, const gems::Tensor& x, const gems::Tensor& y) {
   const gems::CompiledKernel kernel(ttir, x.device());
   kernel.launch({(x.numel() + 1023) / 1024}, {x, y, x, x.numel()});
@@ -39,6 +50,12 @@ TEST(Manual, NormalizesRows) {
     return i < 900 ? 1 / 30.0 : i < 1800 ? -1 / 30.0 : -3;
   });
   EXPECT_THAT(values_of(x), testing::Pointwise(testing::DoubleNear(1e-8), wanted));
+}
+
+TEST(Manual, TracesAClosure) {
+  const Tensor x = filled(f32, 64, 10);
+  polynomial({1, 2, 3}).launch({}, {x});
+  EXPECT_THAT(values_of(x), testing::Each(123));
 }
 
 TEST(Manual, LaunchesTtir) {

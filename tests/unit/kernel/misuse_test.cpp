@@ -106,6 +106,7 @@ TEST(Misuse, OfControlFlow) {
   };
   refused("list it as carried", [&](auto, auto i) { leaked(i) + 1; });
   refused("list it as carried", [&](auto, auto i) { tl::sigmoid(leaked(i.to(f32))); });
+  refused("list it as carried", [&](auto, auto i) { tl::rand(1, leaked(i)); });
   refused("ends as tensor<4xi64>", [&](auto, auto i) { tl::branch(true, {i}, widen(i)); });
   refused("use tl::where", [](auto, auto i) { tl::branch(i < 2, {}, nullptr); });
   refused("a step that is not 0", [](auto, auto) { tl::range(4, 0, 0); });
