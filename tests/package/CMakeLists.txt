@@ -8,6 +8,8 @@ endfunction()
 
 gems_outside_sources(toy Gems::plugin ${PROJECT_SOURCE_DIR}/examples/vendor/toy.c)
 target_compile_options(toy_sources PRIVATE -Wno-unused-parameter)
+file(GLOB compiler_example CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/compiler/*.cpp)
+gems_outside_sources(tiny_compiler Gems::gems ${compiler_example})
 if(TARGET gems_mpi)
   gems_outside_sources(consumer Gems::mpi consumer/main.cpp)
 endif()
