@@ -75,7 +75,8 @@ def _addresses(pointer, shape):
 def evaluate(like, **names):
     """Runs one program, and gives a tensor for each expression among the keys of `like`.
 
-    Each tensor in `names` is one tile. A result must have the shape and type of its model.
+    Each tensor `x` in `names` is one tile, loaded from the pointer `x_at`. A result must have the
+    shape and type of its model.
     """
     tiles = {name: each.contiguous() for name, each in names.items() if torch.is_tensor(each)}
     outputs = [torch.empty(model.shape, dtype=model.dtype) for model in like.values()]

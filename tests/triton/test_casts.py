@@ -101,6 +101,18 @@ def test_float8_saturates_and_keeps_nan():
     check(expected, x=x)
 
 
+def test_float8_moves_as_other_types_do():
+    x, i = sample((8, 16), torch.float8_e4m3fn), sample((8, 16), torch.int32, 0, 7)
+    wide = x.float()
+    expected = {
+        "tl.where(i > 3, x, tl.full(x.shape, 1.5, x.dtype))": torch.where(i > 3, wide, 1.5),
+        "tl.load(x_at + i, i > 2, other=0.5)": torch.where(i > 2, wide.ravel()[i], 0.5),
+        "tl.gather(x, i, 0).T": wide.gather(0, i.long()).T,
+        "tl.abs(x)": wide.abs(),
+    }
+    check({expression: value.to(x.dtype) for expression, value in expected.items()}, x=x, i=i)
+
+
 def test_float8_with_a_bias_of_15():
     code = torch.arange(128)
     exponent, fraction = code >> 3, (code & 7) / 8

@@ -80,6 +80,14 @@ def test_tritons_cache_follows_the_back_end(monkeypatch):
     assert jit_source(source).warmup(torch.float32, grid=(1,)).hash != first.hash
 
 
+def test_a_cache_that_keeps_only_binaries(monkeypatch):
+    x = torch.zeros(1)
+    for only_binaries in (True, False):
+        monkeypatch.setattr(triton.knobs.compilation, "store_binary_only", only_binaries)
+        jit_source("def kernel(x):\n    tl.atomic_add(x, 2)\n")[(1,)](x)
+    assert x.item() == 4
+
+
 def test_a_cached_kernel_that_has_moved_names_its_new_file():
     source = "def kernel(x):\n    tl.device_assert(tl.load(x) > 0, 'moved')\n"
     for _ in range(2):

@@ -6,7 +6,7 @@ import triton
 import triton.language as tl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
-from tests.triton.support import NAN, assert_same, only_if, sample, usual
+from tests.triton.support import NAN, assert_same, check, only_if, sample, usual
 
 pad = torch.nn.functional.pad
 
@@ -54,6 +54,17 @@ def test_tables_of_pointers():
     assert_same(out, a + b)
     assert_same(raw, out.view(torch.uint8)[:4])
     assert table[0] == out.data_ptr() + 4
+
+
+def test_tiles_of_pointers():
+    x, i = sample(64), sample((8, 8), torch.int32, 0, 7)
+    expected = {
+        "tl.load(tl.where(i > 3, x_at + i, x_at))": x[torch.where(i > 3, i, 0)],
+        "tl.load((x_at + i).T)": x[i.T],
+        "tl.load(tl.join(x_at + i, x_at + 2 * i))": torch.stack([x[i], x[2 * i]], -1),
+        "tl.load(tl.ravel(x_at + i))": x[i].ravel(),
+    }
+    check(expected, x=x, i=i)
 
 
 @only_if(hasattr(tl, "advance"))

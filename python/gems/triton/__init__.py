@@ -1,7 +1,7 @@
 """Triton's back end `cpu`. Triton finds it by its entry point, so programs need not import it.
 
 `import triton` imports `compiler` and `driver` before most of Triton itself exists. So they and
-what they import at their top may use only `triton.backends` and `triton._C`.
+what they import at their top may use only `triton.backends`, `triton.knobs` and `triton._C`.
 """
 
 import sys

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from triton import knobs
 from triton.backends.compiler import BaseBackend, GPUTarget, Language
 
 import gems
@@ -23,10 +24,10 @@ Stage = Callable[[Any, dict[str, Any]], Any]
 
 
 class Backend(BaseBackend):
-    binary_ext = "gems"
-
     def __init__(self, target: GPUTarget) -> None:
         super().__init__(target)
+        # Triton must find a file of this kind. Asked to keep only a GPU's binary, it drops ours.
+        self.binary_ext = "source" if knobs.compilation.store_binary_only else "gems"
         # A kernel may name it with no import, as it may Triton's own `tl.extra.cuda.libdevice`.
         importlib.import_module("triton.language.extra.cpu.libdevice")
 
@@ -36,8 +37,8 @@ class Backend(BaseBackend):
 
     def hash(self) -> str:
         # It is in the keys of the TTIR, and of what `triton.autotune` has measured.
-        place = f"{device().id}-{device().name}-{device().arch}"
-        return f"gems-{_digest_of_sources()}-{place}-{gems.options()['deterministic']}"
+        place = (device().id, device().name, device().arch)
+        return repr((_digest_of_sources(), place, gems.options()["deterministic"], self.binary_ext))
 
     def parse_options(self, options: dict[str, Any]) -> Options:
         return Options.parse(options)
@@ -48,7 +49,7 @@ class Backend(BaseBackend):
                 "Gluon lays tiles out for one GPU, so Gems cannot run it. Use triton.jit."
             )
         stages["ttir"] = lambda module, metadata: _ttir.simplify(module, options)
-        stages[self.binary_ext] = _compile
+        stages["gems"] = _compile
 
     def load_dialects(self, context: Any) -> None:
         """Triton's own are enough."""
