@@ -13,6 +13,7 @@ struct Machine {
   bool converts_f16;
   std::string_view sleef_suffix;
 
+  bool fuses() const { return lanes >= 8; }
   bool has_avx512() const { return lanes == 16; }
 };
 

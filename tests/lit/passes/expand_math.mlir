@@ -11,6 +11,16 @@ llvm.func @inline(%x: vector<8xf32>) -> vector<8xf32> {
   llvm.return %4 : vector<8xf32>
 }
 
+// Only a vector with a large argument goes to the library.
+// CHECK-LABEL: @sine
+// CHECK: arith.cmpf ogt
+// CHECK: {{scf.if|cf.cond_br}}
+// CHECK: llvm.call @Sleef_sinf8_u10avx2(
+llvm.func @sine(%x: vector<8xf32>) -> vector<8xf32> {
+  %0 = math.sin %x : vector<8xf32>
+  llvm.return %0 : vector<8xf32>
+}
+
 // Eight doubles take two registers.
 // CHECK-LABEL: @doubles
 // CHECK-COUNT-2: llvm.call @Sleef_expd4_u10avx2(

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "runtime/core/elements.h"
 #include "tests/unit/kernel/harness.h"
@@ -98,6 +99,19 @@ TEST_P(Math, InlineFunctionsKeepTheirBounds) {
   check("log", std::log, 4);
   check("tanh", std::tanh, 4);
   check("erf", std::erf, 6);
+  check("sin", std::sin, 1);
+  check("cos", std::cos, 1);
+}
+
+// There, taking whole quarter turns off the argument leaves only its last bits.
+TEST_P(Math, SineAndCosineKeepTheirBoundNearTheirZeros) {
+  std::vector<float> inputs;
+  for (int quarters = 1; quarters <= 1 << 15; ++quarters) {
+    const auto x = static_cast<float>(quarters * std::numbers::pi / 2);
+    inputs.insert(inputs.end(), {x, -x, std::nextafter(x, 0.0F), std::nextafter(x, 2 * x)});
+  }
+  expect_within<float, double>(1, kernel_for("sin %x", f32), inputs, std::sin, "sin");
+  expect_within<float, double>(1, kernel_for("cos %x", f32), inputs, std::cos, "cos");
 }
 
 // The rounding errors of its two polynomials are largest here, and add up for very few inputs.
@@ -147,8 +161,7 @@ TEST_P(Math, DoublesAndRarerFunctionsAreAsGoodAsSleef) {
     expect_within(bound, kernel_for(name + " %x", f64), doubles, exact, name);
   }
   const std::vector<float> floats = sweep<float>(1'000'003);
-  const std::vector<Function> rare{{"cos", std::cos},
-                                   {"log2", std::log2},
+  const std::vector<Function> rare{{"log2", std::log2},
                                    {"expm1", std::expm1},
                                    {"sqrt", std::sqrt, 0.5},
                                    {"rsqrt", [](long double x) { return 1 / std::sqrt(x); }, 1.5},

@@ -87,8 +87,9 @@ std::unique_ptr<Pass> expand_math(const Machine& machine) {
       auto named = dyn_cast<tt::ExternOp>(op);
       if (!named && !is_extreme(op) && !isa<math::MathDialect>(op->getDialect())) return;
       Emitter emit(op->getLoc(), op);
-      Value result = inline_math(emit, machine, op);
-      if (!result) result = call_sleef(emit, machine, module, op);
+      const auto from_sleef = [&] { return call_sleef(emit, machine, module, op); };
+      Value result = inline_math(emit, machine, op, from_sleef);
+      if (!result) result = from_sleef();
       if (!result && named) result = call_libm(emit, module, named);
       if (!result) return;  // LLVM has an instruction for it.
       op->replaceAllUsesWith(ValueRange(result));

@@ -85,6 +85,41 @@ class Functions {
     return emit_.op<math::CopySignOp>(result, x);
   }
 
+  /// The sine of `x` plus so many quarter turns. It needs fused multiply-adds.
+  Value sine(Value x, int quarters, function_ref<Value()> from_library) {
+    constexpr std::array kHalfPi{0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50};
+    // |x| = n * pi/2 + r + rest, where `rest` is what rounding takes from r.
+    const Value size = emit_.op<math::AbsFOp>(x);
+    const Value shifted = fma(size, number(2 / std::numbers::pi), number(kRounder));
+    const Value n = add(shifted, number(-kRounder));
+    const Value exact = fma(n, number(-kHalfPi[0]), size);
+    const Value step = mul(n, number(-kHalfPi[1]));
+    const Value r = add(exact, step);
+    const Value lost = add(add(sub(exact, r), step), fma(n, number(-kHalfPi[1]), negate(step)));
+    const Value rest = fma(n, number(-kHalfPi[2]), lost);
+
+    const Value square = mul(r, r);
+    const Value half = mul(r, number(-0.5));
+    const Value leading = fma(half, r, number(1));
+    const Value odd = polynomial(square, {-0.166666538, 0.00833210442, -0.000195074681});
+    const Value even = polynomial(square, {0.0416666456, -0.00138872943, 2.44294224e-05});
+    const Value sin = add(r, fma(mul(r, square), odd, mul(rest, leading)));
+    const Value small = fma(negate(r), rest, fma(half, r, sub(number(1), leading)));
+    const Value cos = add(leading, fma(mul(square, square), even, small));
+
+    const Value quadrant = emit_.add(to_bits(shifted), quarters);
+    const Value is_odd = emit_.compare(Emitter::Predicate::ne, emit_.bit_and(quadrant, 1), 0);
+    Value sign = emit_.shift_left(quadrant, 30);
+    if (quarters == 0) sign = emit_.op<arith::XOrIOp>(sign, to_bits(x));
+    const Value near = from_bits(emit_.op<arith::XOrIOp>(to_bits(emit_.select(is_odd, cos, sin)),
+                                                         emit_.bit_and(sign, INT32_MIN)));
+    const Value is_far = is(size, RealPredicate::OGT, 0x1p15);
+    return emit_.branch(
+        emit_.any(is_far), type_,
+        [&] { return Values{emit_.select(is_far, from_library(), near)}; },
+        [&] { return Values{near}; })[0];
+  }
+
   /// One instruction of AVX-512 orders zeros and passes over NaN, which otherwise takes up to six.
   Value extreme(Value a, Value b, bool greatest, bool keeps_nan) {
     constexpr int kSignOfTheChosen = 4;
@@ -163,6 +198,7 @@ class Functions {
   Value add(Value a, Value b) { return emit_.op<arith::AddFOp>(a, b); }
   Value sub(Value a, Value b) { return emit_.op<arith::SubFOp>(a, b); }
   Value mul(Value a, Value b) { return emit_.op<arith::MulFOp>(a, b); }
+  Value negate(Value x) { return emit_.op<arith::NegFOp>(x); }
   Value div(Value a, Value b) { return emit_.op<arith::DivFOp>(a, b); }
   Value fma(Value a, Value b, Value c) { return emit_.multiply_add(a, b, c); }
   Value to_bits(Value x) { return emit_.bitcast(x, emit_.getI32Type()); }
@@ -179,7 +215,8 @@ bool is_extreme(Operation* op) {
   return isa<arith::MaxNumFOp, arith::MaximumFOp, arith::MinNumFOp, arith::MinimumFOp>(op);
 }
 
-Value inline_math(Emitter& emit, const Machine& machine, Operation* op) {
+Value inline_math(Emitter& emit, const Machine& machine, Operation* op,
+                  function_ref<Value()> from_library) {
   const Value x = op->getOperand(0);
   if (!getElementTypeOrSelf(x).isF32()) return {};
   Functions functions(emit, machine, x.getType());
@@ -188,6 +225,9 @@ Value inline_math(Emitter& emit, const Machine& machine, Operation* op) {
   if (isa<math::LogOp>(op)) return functions.log(x);
   if (isa<math::TanhOp>(op)) return functions.tanh(x);
   if (isa<math::ErfOp>(op)) return functions.erf(x);
+  if (isa<math::SinOp, math::CosOp>(op) && machine.fuses()) {
+    return functions.sine(x, isa<math::CosOp>(op) ? 1 : 0, from_library);
+  }
   if (is_extreme(op) && machine.has_avx512() && width_of(x) == machine.lanes) {
     return functions.extreme(x, op->getOperand(1), isa<arith::MaxNumFOp, arith::MaximumFOp>(op),
                              isa<arith::MaximumFOp, arith::MinimumFOp>(op));

@@ -5,9 +5,11 @@
 
 namespace gems::compiler {
 
-/// Emits `op` as plain arithmetic if it is exp, exp2, log, tanh or erf in f32. Else gives null.
-/// Each is within 4 units in the last place (erf: 6), and right for infinities and NaN.
-mlir::Value inline_math(Emitter& emit, const Machine& machine, mlir::Operation* op);
+/// Emits `op` as plain arithmetic if it is a common function in f32. Else gives null. Each is
+/// within 4 units in the last place (erf: 6; sin and cos: 1), and right for infinities and NaN.
+/// `from_library` emits the same function for the rare arguments that need more.
+mlir::Value inline_math(Emitter& emit, const Machine& machine, mlir::Operation* op,
+                        llvm::function_ref<mlir::Value()> from_library);
 
 /// Whether `op` is a maximum or minimum of reals.
 bool is_extreme(mlir::Operation* op);
