@@ -56,11 +56,15 @@ StoragePlan::Usage StoragePlan::usage_of(Value tile) {
   const bool read_again =
       usage.readers.size() > 1 || usage.repeated || llvm::any_of(usage.readers, elsewhere);
   usage.kept = read_again && !is_index_arithmetic(op) && cost_to_evaluate(tile) > kWorthKeeping;
-  if (auto load = dyn_cast<tt::LoadOp>(op)) {
-    usage.kept |= load.getIsVolatile() || llvm::any_of(usage.readers, [&](Operation* reader) {
-                    return elsewhere(reader) || !can_delay(load, reader);
-                  });
-  }
+  // A load that cannot wait for its reader is copied. One copy of what several add up to is less.
+  auto load = dyn_cast<tt::LoadOp>(op);
+  const auto cannot_wait = [&](Operation* each) {
+    return llvm::any_of(usage.readers, [&](Operation* reader) {
+      return elsewhere(reader) || !can_delay(cast<tt::LoadOp>(each), op, reader);
+    });
+  };
+  usage.kept |= load ? load.getIsVolatile() || cannot_wait(load)
+                     : !is_index_arithmetic(op) && llvm::count_if(loads_in(tile), cannot_wait) > 1;
   return usages_[tile] = usage;
 }
 
@@ -78,9 +82,27 @@ int StoragePlan::cost_to_evaluate(Value tile) {
   return costs_[tile] = std::min(cost, kWorthKeeping + 1);
 }
 
+StoragePlan::Operations StoragePlan::loads_in(Value tile) {
+  Operation* op = tile.getDefiningOp();
+  if (isa<tt::LoadOp>(op)) return {op};
+  if (const auto found = loads_.find(tile); found != loads_.end()) return found->second;
+  Operations loads;
+  for (const Value operand : op->getOperands()) {
+    Operation* source = operand.getDefiningOp();
+    if (!is_lanewise(source) || source->getBlock() != op->getBlock() ||
+        writes_before_.lookup(source) != writes_before_.lookup(op) ||
+        tt::lanes_in(operand) != tt::lanes_in(tile)) {
+      continue;
+    }
+    const bool is_kept_anyway = !operand.hasOneUse() && cost_to_evaluate(operand) > kWorthKeeping;
+    if (!is_kept_anyway) loads.insert_range(loads_in(operand));
+  }
+  return loads_[tile] = loads;
+}
+
 // A load sees memory as it was before any later write, also its own reader's.
-bool StoragePlan::can_delay(tt::LoadOp load, Operation* reader) {
-  if (writes_before_[reader] != writes_before_[load]) return false;
+bool StoragePlan::can_delay(tt::LoadOp load, Operation* from, Operation* reader) {
+  if (writes_before_[reader] != writes_before_[from]) return false;
   if (auto store = dyn_cast<tt::StoreOp>(reader)) {
     return lanewise_ || (is_one_range(load.getPointer()) && is_one_range(store.getPointer()));
   }

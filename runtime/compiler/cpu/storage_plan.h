@@ -24,15 +24,20 @@ class StoragePlan {
   bool stores_must_check() const { return !lanewise_; }
 
  private:
+  using Operations = llvm::SmallPtrSet<mlir::Operation*, 4>;
+
   struct Usage {
-    llvm::SmallPtrSet<mlir::Operation*, 4> readers;  ///< The operations whose loops evaluate it.
-    bool repeated = false;                           ///< A reader sees it through a broadcast.
+    Operations readers;     ///< The operations whose loops evaluate it.
+    bool repeated = false;  ///< A reader sees it through a broadcast.
     bool kept = false;
   };
 
   Usage usage_of(mlir::Value tile);
   int cost_to_evaluate(mlir::Value tile);
-  bool can_delay(tt::LoadOp load, mlir::Operation* reader);
+  /// The loads of its own size that `tile` would evaluate where it stands.
+  Operations loads_in(mlir::Value tile);
+  /// Whether `load`, if it could be done at `from`, can be done in the loop of `reader`.
+  bool can_delay(tt::LoadOp load, mlir::Operation* from, mlir::Operation* reader);
   bool is_one_range(mlir::Value pointers);
 
   LaneAnalysis& lanes_;
@@ -40,6 +45,7 @@ class StoragePlan {
   llvm::DenseMap<mlir::Operation*, int> writes_before_;  ///< Within the operation's block.
   llvm::DenseMap<mlir::Value, Usage> usages_;
   llvm::DenseMap<mlir::Value, int> costs_;
+  llvm::DenseMap<mlir::Value, Operations> loads_;
 };
 
 }  // namespace gems::compiler
