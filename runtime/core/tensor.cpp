@@ -65,7 +65,9 @@ Tensor Tensor::wrap(void* data, DType dtype, const Dims& shape) {
 
 Tensor Tensor::wrap(void* data, DType dtype, const Dims& shape, const Dims& strides,
                     std::shared_ptr<void> owner, Device device) {
-  Tensor tensor = placeholder(shape, dtype).as_strided(shape, strides);
+  Tensor tensor = placeholder(shape, dtype);
+  check_strides(shape, strides);
+  tensor.strides_ = strides;
   if (!data && tensor.numel_ > 0) {
     fail(ErrorCode::invalid_argument, "[tensor] The data of {} is null.", to_string(tensor));
   }
