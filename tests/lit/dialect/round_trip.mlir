@@ -23,6 +23,24 @@ tt.func public @all(%p: !tt.ptr<f32, 1> {tt.divisibility = 16 : i32}, %x: f32) {
   %turned = tt.trans %square {order = array<i32: 1, 0>} : tensor<4x4xf32> -> tensor<4x4xf32>
   %flat = tt.reshape %turned allow_reorder : tensor<4x4xf32> -> tensor<16xf32>
 
+  // CHECK: tt.cat %{{.*}} : tensor<4xf32> -> tensor<8xf32>
+  // CHECK: tt.join %{{.*}} : tensor<4xf32> -> tensor<4x2xf32>
+  // CHECK: tt.split %{{.*}} : tensor<4x2xf32> -> tensor<4xf32>
+  // CHECK: tt.gather %{{.*}}[%{{.*}}] {axis = 0 : i32} : (tensor<8xf32>, tensor<4xi32>) ->
+  // CHECK: tt.histogram %{{.*}} : tensor<4xi32> -> tensor<8xi32>
+  %long = tt.cat %xs, %xs : tensor<4xf32> -> tensor<8xf32>
+  %pairs = tt.join %xs, %xs : tensor<4xf32> -> tensor<4x2xf32>
+  %halves:2 = tt.split %pairs : tensor<4x2xf32> -> tensor<4xf32>
+  %picked = tt.gather %long[%i] {axis = 0 : i32} : (tensor<8xf32>, tensor<4xi32>) -> tensor<4xf32>
+  %counts = tt.histogram %i : tensor<4xi32> -> tensor<8xi32>
+
+  // CHECK: tt.fp_to_fp %arg1, rounding = rtz : f32 -> f8E5M2
+  // CHECK: tt.clampf %arg1, %arg1, %arg1, propagateNan = all : f32
+  // CHECK: tt.print "x" {hex = true, isSigned = array<i32: 0>} : %arg1 : f32
+  %small = tt.fp_to_fp %x, rounding = rtz : f32 -> f8E5M2
+  %clamped = tt.clampf %x, %x, %x, propagateNan = all : f32
+  tt.print "x" {hex = true, isSigned = array<i32: 0>} : %x : f32
+
   // CHECK: tt.addptr %arg0, %{{.*}} : !tt.ptr<f32>, i32
   // CHECK: tt.bitcast %{{.*}} : !tt.ptr<f32> -> !tt.ptr<i8>
   // CHECK: tt.ptr_to_int %{{.*}} : !tt.ptr<i8> -> i64

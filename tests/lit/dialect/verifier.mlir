@@ -15,6 +15,13 @@
 // RUN: not %compiler %t/combiner --pass cse 2>&1 | FileCheck %t/combiner
 // RUN: not %compiler %t/depth --pass cse 2>&1 | FileCheck %t/depth
 // RUN: not %compiler %t/sum --pass cse 2>&1 | FileCheck %t/sum
+// RUN: not %compiler %t/call --pass cse 2>&1 | FileCheck %t/call
+// RUN: not %compiler %t/unsplat --pass cse 2>&1 | FileCheck %t/unsplat
+// RUN: not %compiler %t/cat --pass cse 2>&1 | FileCheck %t/cat
+// RUN: not %compiler %t/join --pass cse 2>&1 | FileCheck %t/join
+// RUN: not %compiler %t/split --pass cse 2>&1 | FileCheck %t/split
+// RUN: not %compiler %t/gather --pass cse 2>&1 | FileCheck %t/gather
+// RUN: not %compiler %t/print --pass cse 2>&1 | FileCheck %t/print
 
 //--- range
 tt.func @f() {
@@ -127,5 +134,55 @@ tt.func @f(%t: tensor<2x4xf32>) {
 tt.func @f(%t: tensor<4x4xf32>, %c: tensor<4x4xf16>) {
   // CHECK: TTIR:[[@LINE+1]]:{{.*}} a sum of the same kind that is as wide
   %0 = tt.dot %t, %t, %c : tensor<4x4xf32> * tensor<4x4xf32> -> tensor<4x4xf16>
+  tt.return
+}
+
+//--- call
+tt.func @f(%x: f32) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} does not fit its callee's type
+  tt.call @g(%x) : (f32) -> ()
+  tt.return
+}
+tt.func private @g(%x: i32) { tt.return }
+
+//--- unsplat
+tt.func @f(%t: tensor<2xf32>) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} needs a tile of one element
+  %0 = tt.unsplat %t : tensor<2xf32>
+  tt.return
+}
+
+//--- cat
+tt.func @f(%t: tensor<4xf32>) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} gives the shape [8]
+  %0 = tt.cat %t, %t : tensor<4xf32> -> tensor<4xf32>
+  tt.return
+}
+
+//--- join
+tt.func @f(%t: tensor<4xf32>) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} gives the shape [4, 2]
+  %0 = tt.join %t, %t : tensor<4xf32> -> tensor<2x4xf32>
+  tt.return
+}
+
+//--- split
+tt.func @f(%t: tensor<2x4xf32>) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} a last dimension of 2
+  %0:2 = tt.split %t : tensor<2x4xf32> -> tensor<4xf32>
+  tt.return
+}
+
+//--- gather
+tt.func @f(%t: tensor<2x4xf32>, %i: tensor<4xi32>) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} a source and indices of one rank
+  %0 = tt.gather %t[%i] {axis = 0 : i32} : (tensor<2x4xf32>, tensor<4xi32>) -> tensor<4xf32>
+  tt.return
+}
+
+//--- print
+tt.func @f(%x: i32) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} needs an entry in isSigned for each operand
+  tt.print "x" {hex = false, isSigned = array<i32>} : %x : i32
   tt.return
 }

@@ -10,6 +10,7 @@
 // RUN: not %compiler %t/constant --pass check-kernel 2>&1 | FileCheck %t/constant
 // RUN: not %compiler %t/combiner --pass check-kernel 2>&1 | FileCheck %t/combiner
 // RUN: not %compiler %t/cycle --pass check-kernel 2>&1 | FileCheck %t/cycle
+// RUN: not %compiler %t/assembly --pass check-kernel 2>&1 | FileCheck %t/assembly
 
 //--- two
 // CHECK: a module with one public tt.func and private ones
@@ -29,8 +30,8 @@ tt.func @f(%c: i1) {
 
 //--- type
 tt.func @f(%x: f32) {
-  // CHECK: TTIR:[[@LINE+1]]:{{.*}} uses the unsupported type 'f8E5M2'
-  %0 = arith.truncf %x : f32 to f8E5M2
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} uses the unsupported type 'f8E3M4'
+  %0 = arith.truncf %x : f32 to f8E3M4
   tt.return
 }
 
@@ -82,5 +83,12 @@ tt.func @f(%x: f32, %c: i1) {
 ^turn(%u: tensor<4xf32>):
   cf.cond_br %c, ^turn(%u : tensor<4xf32>), ^end
 ^end:
+  tt.return
+}
+
+//--- assembly
+tt.func @f(%x: f32) {
+  // CHECK: model.py:7:3: 'tt.elementwise_inline_asm' op is not supported: inline assembly
+  %0 = tt.elementwise_inline_asm "mov.b32 $0, $1;" %x : f32 -> f32 loc("model.py":7:3)
   tt.return
 }
