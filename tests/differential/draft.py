@@ -127,5 +127,6 @@ class Draft:
         shares = [f"{w} += pid * {SHARE}" for w in words if is_tensor(w) and w != "tally"]
         if len(self.scopes) == 1 and self.chance(0.5):
             shares = []
-        body = [self.lines[0], *shares, *self.lines[1:]]
+        idle = [f"if pid >= {len(self.scopes)}:", "    return"] if self.launch.is_crowded else []
+        body = [self.lines[0], *idle, *shares, *self.lines[1:]]
         return "\n\n".join([*self.functions, "\n".join(["def kernel():", *indented(body)])])

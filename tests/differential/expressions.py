@@ -9,7 +9,7 @@ from tests.differential.tiles import require
 
 # Combiners of `library.py`, with the number of their operands.
 COMMUTATIVE = {
-    **dict.fromkeys(["wrapping_sum", "product", "either", "both", "larger"], 1),
+    **dict.fromkeys(["wrapping_sum", "product", "either", "both", "differing", "larger"], 1),
     "sum_and_least": 2,
     "best_pair": 2,
     "best_with_totals": 3,
@@ -39,7 +39,7 @@ class Expressions(Accesses):
     def new_shape(self):
         rank = self.one_of(1, 1, 1, 2, 2, 2, 2, 3, 4)
         long = self.chance(0.5)
-        shape = [1 << (self.random.randint(6, 12 - rank) if long else self.random.randint(0, 5))]
+        shape = [1 << (self.random.randint(6, 13 - rank) if long else self.random.randint(0, 5))]
         while len(shape) < rank:
             size = 1 << self.random.randint(0, 6 if rank == 2 else 3)
             shape.insert(0, min(size, MOST_LANES // math.prod(shape)))

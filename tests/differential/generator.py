@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 
 from tests.differential.draft import indented
-from tests.differential.dtypes import float16, int32
+from tests.differential.dtypes import float16, float32, int1, int32
 from tests.differential.expressions import Expressions
 from tests.differential.program import ALIGNED, NUMBERS, SHARE, TALLY, Program, is_tensor, words_in
 from tests.differential.tiles import UndefinedError, require
@@ -179,12 +179,12 @@ class Generator(Expressions):
             if names and self.chance(0.4):
                 shape, dtype = self[names[-1]].shape, self[names[-1]].dtype
             match self.random.randrange(6):
-                case 0 | 1 if dtype in self.dtypes:
-                    names.append(self.let(self.pointers(shape, dtype, distinct=True), "p"))
+                case 0 | 1:
+                    names.append(self.let(f"copy({self.pointers(shape, dtype, True)})", "p"))
                 case 2:
-                    names.append(self.let(self.offsets(shape, distinct=True), "i"))
+                    names.append(self.let(f"copy({self.offsets(shape, True)})", "i"))
                 case _:
-                    names.append(self.let(self.exactly(shape, dtype)))
+                    names.append(self.let(f"copy({self.exactly(shape, dtype)})"))
         return names
 
     def assign(self, name, peers):
@@ -238,7 +238,7 @@ class Generator(Expressions):
         self.finish([f"for {counter} in range({start}, {stop}, {step}):", *body], carried)
 
     def while_loop(self):
-        carried, counter = self.carried(), self.let(self.one_of("pid", "k0 % 3", "d0 % 2"), "t")
+        carried, counter = self.carried(), self.let(self.one_of("pid % 7", "k0 % 3", "d0 % 2"), "t")
         test = f"{counter} < {self.one_of(3, 5, 'n0 // 200')}"
         tiles = [n for n in carried if n[0] == "v" and self[n].shape and self[n].dtype == int32]
         if tiles and self.chance(0.6):
@@ -250,14 +250,33 @@ class Generator(Expressions):
 
         self.finish([f"while {test}:", *self.body(write, counter)], carried)
 
+    def accumulation(self, dtype):
+        """A way to update a tile, and the reduction that does the same across it."""
+        exact = [
+            ("{} + {}", "tl.sum({}, {})"),
+            ("{1} + {0}", "tl.sum({}, {})"),
+            (f"tl.maximum({{}}, {{}}).to({dtype})", "tl.max({}, {})"),
+            (f"tl.minimum({{}}, {{}}).to({dtype})", "tl.min({}, {})"),
+        ]
+        combiners = {"&": "both", "|": "either", "^": "differing", "*": "product"}
+        on_integers = [
+            (f"{{}} {sign} {{}}", f"tl.reduce({{}}, {{}}, {name})")
+            for sign, name in combiners.items()
+        ]
+        return self.one_of(*exact, *([] if dtype.is_real else on_integers))
+
     def row_loop(self):
         """Accumulates over a row in blocks, the last of them partial, as Inductor does."""
-        shape, dtype = self.home, self.any_dtype()
-        kind = self[self.numeric(self.let(f"tl.full([1], {self.literal(dtype)}, {dtype})"))].dtype
-        total = self.let(f"tl.full({list(shape)}, {self.literal(kind)}, {kind})")
+        shape, stored = self.home, self.any_dtype()
+        widens = stored.is_fp8 or stored == int1 or (stored.bits < 32 and self.chance(0.7))
+        dtype = (float32 if stored.is_real else int32) if widens else stored
+        total = self.let(f"tl.full({list(shape)}, {self.literal(dtype)}, {dtype})")
+        if self.chance(0.2):
+            total = self.let(f"copy({self.exactly(shape, dtype)})")
+        update, reduction = self.accumulation(dtype)
         counter, block = self.new_name("t"), shape[-1]
-        length = self.let(f"{self.one_of('n0', 'n1')} * {4 * block} // 1000", "t")
-        pointers = self.pointers(shape, dtype, distinct=False)
+        length = self.let(f"{self.one_of('n0', 'n1')} * {3 * block} // 1000", "t")
+        pointers = self.pointers(shape, stored, distinct=False)
 
         def write():
             start = self.as_index(counter)
@@ -265,16 +284,24 @@ class Generator(Expressions):
             mask = self.let(inside, "m")
             if self.chance(0.4):
                 mask = self.let(f"{mask} & {self.mask(shape)}", "m")
-            here = self.let(f"{pointers} + {start}", "p")
-            part = self.cast(self.load_from(here, mask), kind)
-            self.statements(self.one_of(0, 0, 1))
-            update = self.one_of(f"{total} + {part}", f"tl.maximum({total}, {part}).to({kind})")
-            update = self.combined(total, shape) if self.chance(0.3) else update
-            self.write(f"{total} = " + self.one_of(update, f"tl.where({mask}, {update}, {total})"))
+            part = self.cast(self.load_from(self.let(f"{pointers} + {start}", "p"), mask), dtype)
+            if self.chance(0.3):
+                part = self.let(self.combined(part, shape))
+            self.statements(self.one_of(0, 0, 0, 1))
+            new = self.combined(total, shape) if self.chance(0.15) else update.format(total, part)
+            mask = self.mask(self.one_of(shape, ())) if self.chance(0.2) else mask
+            choices = [f"tl.where({mask}, {new}, {total})", f"tl.where({mask}, {total}, {new})"]
+            self.write(f"{total} = {self.one_of(new, new, choices[0], *choices)}")
 
+        if self.chance(0.7):
+            self.variables.remove(total)  # So that nothing else reads it.
         body = self.body(write, counter, 0)
         self.finish([f"for {counter} in range(0, {length}, {block}):", *body], [total])
-        self.reduction(total)
+        if self.chance(0.75):
+            axis = len(shape) - 1 if self.chance(0.8) else self.any_axis(shape)
+            self.let(reduction.format(total, axis))
+        else:
+            self.reduction(total)
 
     def product_loop(self):
         """The main loop of a matrix product."""

@@ -10,6 +10,12 @@ def small(x):
 
 
 @triton.jit
+def copy(x):
+    """Triton's front end confuses two variables that hold one value when a loop swaps them."""
+    return x
+
+
+@triton.jit
 def coarse_exp(x):
     return tl.floor(8 * tl.exp(tl.where(x < 4.0, x, 4.0)) + 0.3125)
 
@@ -35,6 +41,11 @@ def either(a, b):
 @triton.jit
 def both(a, b):
     return a & b
+
+
+@triton.jit
+def differing(a, b):
+    return a ^ b
 
 
 @triton.jit

@@ -5,7 +5,7 @@ import itertools
 import math
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -67,6 +67,16 @@ def random_values(random, dtype, count):
     return np.where(random.random(count) < 0.03, random.choice(specials, count), values)
 
 
+@lru_cache(maxsize=32)
+def initial_bytes(seed, name, workers):
+    dtype = dtype_of(name)
+    count = TALLY if name == "tally" else SHARE * workers
+    if name.startswith("out_"):
+        return dtype.encode(dtype.nearest([7])).repeat(count).view(np.uint8)
+    random = np.random.default_rng([seed, 0, *name.encode()])
+    return dtype.encode(random_values(random, dtype, count)).view(np.uint8)
+
+
 class Launch:
     """The arguments of one launch. Those of a seed differ only in their numbers."""
 
@@ -76,7 +86,13 @@ class Launch:
         self.storages = {}
         self.journal = []
         grids = [(1, 1, 1)] * 5 + [(2, 1, 1), (3, 1, 1), (5, 1, 1), (2, 2, 1), (1, 2, 2)]
-        self.grid = grids[np.random.default_rng(seed).integers(len(grids))]
+        random = np.random.default_rng(seed)
+        self.grid = grids[random.integers(len(grids))]
+        self.workers = math.prod(self.grid)
+        # A compiler may treat a large launch differently. The further programs return at once.
+        self.is_crowded = self.grid[1:] == (1, 1) and random.random() < 0.2
+        if self.is_crowded:
+            self.grid = (20_000, 1, 1)
 
         random = np.random.default_rng([seed, variant])
         self.numbers = {STRIDE: random.choice([1, 1, 2, 3]), ALIGNED: 16 * random.integers(1, 9)}
@@ -100,14 +116,7 @@ class Launch:
     def storage(self, name):
         """Its bytes, which are made on first use."""
         if name not in self.storages:
-            dtype = dtype_of(name)
-            count = TALLY if name == "tally" else SHARE * math.prod(self.grid)
-            random = np.random.default_rng([self.seed, 0, *name.encode()])
-            if name.startswith("out_"):
-                values = dtype.encode(dtype.nearest([7])).repeat(count)
-            else:
-                values = dtype.encode(random_values(random, dtype, count))
-            self.storages[name] = values.view(np.uint8)
+            self.storages[name] = initial_bytes(self.seed, name, self.workers).copy()
         return self.storages[name]
 
     def undo(self, writes_to_keep=0):
@@ -115,9 +124,10 @@ class Launch:
             array, indices, old = self.journal.pop()
             array[indices] = old
 
-    def programs(self):
-        """What each program of the grid starts with: the language, and the kernel's numbers."""
-        for index, ids in enumerate(itertools.product(*map(range, reversed(self.grid)))):
+    def programs(self, idle=0):
+        """What each program that has work starts with, and some of the others."""
+        places = itertools.product(*map(range, reversed(self.grid)))
+        for index, ids in enumerate(itertools.islice(places, self.workers + idle)):
             yield Scope(self, index, ids[::-1])
 
 
@@ -155,11 +165,14 @@ class Scope(dict):
             start, stop = 0, TALLY
         else:
             start, stop = self.index * SHARE + first, (self.index + 1) * SHARE
+        if self.index >= self.launch.workers:
+            start = stop = 0
         data = self.launch.storage(storage)
         window = Window(data, start * size, stop * size, name == "tally", self.launch.journal)
         return Pointers(window, dtype, np.array(first * size))
 
 
+@lru_cache(maxsize=32)
 def compiled(source):
     return compile(re.sub(r"\bwhile\b", "while may_turn() and", source), "<program>", "exec")
 
@@ -192,7 +205,7 @@ class Program:
     def evaluate(self, launch):
         """The bytes of each storage after a launch."""
         try:
-            for scope in launch.programs():
+            for scope in launch.programs(idle=2):
                 scope.define(self.source)
                 scope.run(f"kernel({', '.join(self.parameters)})")
             return {name: launch.storage(name).copy() for name in self.storages(launch)}

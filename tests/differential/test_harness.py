@@ -73,14 +73,14 @@ def test_a_wrong_result_is_found_and_shrunk():
         "unrelated = tl.load(a_float32 + i) * 2",
         "tl.store(out_float32 + i, unrelated)",
         "for turn in range(3):",
-        "    x = tl.load(a_int32 + i) | 64",
-        "    tl.store(out_int32 + i, x + turn, mask=i < 5)",
+        "    tl.store(out_int32 + i, i * 3 + 1, mask=i < 5)",
     )
     with Miscompiling() as runner:
         report = runner.check(program)
     assert f"Seed {ONE_PROGRAM}: wrong result\nout_int32[5] is " in report
     assert "mask=i < 5" in report
-    assert not any(word in report for word in ("float32", "turn", "tl.load"))
+    assert "float32" not in report
+    assert "for turn" not in report
 
 
 @pytest.mark.slow
