@@ -36,7 +36,10 @@ suite_python() { run_python_tests tests/python; }
 
 suite_triton() { run_python_tests tests/triton tests/differential -m "not slow"; }
 
-suite_inductor() { run_python_tests tests/inductor -m "not slow"; }
+suite_inductor() {
+  need_torch transformers
+  run_python_tests tests/inductor -m "not slow"
+}
 
 suite_exhaustive() {
   build_tests build gems_command
@@ -62,7 +65,10 @@ suite_wheel() {
   "$python" -m pytest tests/wheel
 }
 
-suite_triton_slow() { run_python_tests tests/triton tests/differential tests/inductor -m slow; }
+suite_triton_slow() {
+  need_torch transformers timm
+  run_python_tests tests/triton tests/differential tests/inductor -m slow
+}
 
 suite_triton_3_6() {
   use_triton 3.6.0

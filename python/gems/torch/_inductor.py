@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 
 import torch
+from torch._inductor import config
 
 from gems._errors import UnavailableError
 
@@ -26,7 +27,9 @@ def enable_inductor() -> None:
             return
         _require_triton()
         try:
-            changes.enter_context(_triton_for_the_cpu())
+            changes.enter_context(_setting("cpu_backend", "triton"))
+            products = "max_autotune_gemm_backends"
+            changes.enter_context(_setting(products, _without_cpp(getattr(config, products))))
             changes.enter_context(_our_scheduling())
             changes.enter_context(_our_choices())
         except (ImportError, AttributeError) as error:
@@ -61,22 +64,26 @@ def _require_triton() -> None:
 
 
 @contextlib.contextmanager
-def _triton_for_the_cpu() -> Iterator[None]:
-    from torch._inductor import config
-
+def _setting(name: str, value: str) -> Iterator[None]:
     # An assignment holds for this thread alone. The others see the default.
-    entry = config._config["cpu_backend"]  # type: ignore[attr-defined]
-    default, chosen = entry.default, config.cpu_backend
-    entry.default = config.cpu_backend = "triton"
+    entry = config._config[name]  # type: ignore[attr-defined]
+    default, chosen = entry.default, getattr(config, name)
+    entry.default = value
+    setattr(config, name, value)
     try:
         yield
     finally:
-        entry.default, config.cpu_backend = default, chosen
+        entry.default = default
+        setattr(config, name, chosen)
+
+
+def _without_cpp(backends: str) -> str:
+    """Templates in C++ would need a compiler, and cannot fuse with Triton."""
+    return ",".join(each for each in backends.split(",") if each.strip().upper() != "CPP")
 
 
 @contextlib.contextmanager
 def _our_scheduling() -> Iterator[None]:
-    from torch._inductor import config
     from torch._inductor.codegen import common
 
     from gems.torch._scheduling import Scheduling

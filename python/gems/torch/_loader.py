@@ -57,6 +57,7 @@ def _compile(kernel: CachingAutotuner, blocks: dict[str, int]) -> Any:
     meta = kernel.triton_meta
     # Without Inductor's promises that pointers are aligned: it realigns inputs only on a GPU.
     source = ASTSource(kernel.fn, meta["signature"], meta["constants"] | blocks)
-    options = {"debug": True, "sanitize_overflow": False, "lanewise": True}  # Keeps the checks of indices.
+    # `debug` keeps the checks of indices.
+    options = {"debug": True, "sanitize_overflow": False, "lanewise": True}
     compiled = triton.compile(source, Driver().get_current_target(), options)
     return launcher_for(source, compiled.metadata).__call__

@@ -51,9 +51,12 @@ class Scheduling(TritonScheduling):
         if not features.is_reduction() and "y" not in tiling:
             one = sympy.S.One
             tilings = [self.create_tiling(axes, [one]) for axes in _tiles.axes_to_try(features)]
-            tiling = self.get_first_compatible_tiling(
-                features.node_schedule, features.numel, one, tilings
-            ) or tiling
+            tiling = (
+                self.get_first_compatible_tiling(
+                    features.node_schedule, features.numel, one, tilings
+                )
+                or tiling
+            )
         return super().create_kernel_choices(features, [tiling], options)
 
     def add_multi_kernel_choices(
@@ -88,7 +91,11 @@ class Choices(InductorChoices):
         return get_hash_for_files(tuple(sorted(map(str, Path(__file__).parent.glob("*.py")))))
 
     def reduction_split_factor(
-        self, device: torch.device, reduction_numel_hint: int, numel_hint: int, inner_reduction: bool
+        self,
+        device: torch.device,
+        reduction_numel_hint: int,
+        numel_hint: int,
+        inner_reduction: bool,
     ) -> int:
         if device.type == "cpu" and config.cpu_backend == "triton":
             return _tiles.split_count(numel_hint, reduction_numel_hint, inner_reduction)

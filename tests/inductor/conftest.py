@@ -1,0 +1,1 @@
+from tests.support.models import inductor_on_gems  # noqa: F401
