@@ -1,6 +1,5 @@
 """Triton kernels as they are written for a GPU: nothing in them is there for the CPU's sake."""
 
-# ruff: noqa: N803 (Triton spells constants in capitals.)
 import torch
 import triton
 import triton.language as tl
