@@ -124,8 +124,8 @@ Buffer Executable::run(Buffers buffers) const {
     tensors.reserve(step.operands.size() + 1);
     for (const Id operand : step.operands) tensors.push_back(view(operand));
     tensors.push_back(view(step.result));
-    if (step.kernel) {
-      step.kernel->launch({node.rows}, {tensors.begin(), tensors.end()});
+    if (const auto& kernel = step.kernel) {
+      kernel->launch({node.rows}, {tensors.begin(), tensors.end()});
     } else {
       gems::call("matmul", tensors[0], tensors[1], gems::arg("out", tensors[2]));
     }

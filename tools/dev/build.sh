@@ -42,7 +42,9 @@ build() {
   local folder=$root/$1 argument targets=()
   local options=(CMAKE_BUILD_TYPE=Release "GEMS_LLVM_DIR=$llvm")
   [[ $* == *GEMS_BUILD_BENCH=* ]] || options+=(GEMS_BUILD_BENCH=OFF)
-  [[ $* == *GEMS_BUILD_PYTHON=* ]] || ! has_lost_python "$folder" || options+=(GEMS_BUILD_PYTHON=OFF)
+  if [[ $* != *GEMS_BUILD_PYTHON=* ]] && has_lost_python "$folder"; then
+    options+=(GEMS_BUILD_PYTHON=OFF)
+  fi
   for argument in "${@:2}"; do
     if [[ $argument == *=* ]]; then options+=("$argument"); else targets+=("$argument"); fi
   done

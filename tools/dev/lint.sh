@@ -12,10 +12,7 @@ lint_with() {
 
 mypy() {
   local file sources=()
-  for file; do
-    # Where there is a stub, it speaks for the module.
-    [[ $file == tests/* || -e ${file}i ]] || sources+=("$file")
-  done
+  for file; do [[ $file == tests/* ]] || sources+=("$file"); done
   "$venv/bin/python" -m mypy --strict --python-executable "$python" "${sources[@]}"
 }
 
@@ -39,7 +36,8 @@ run_lint() {
   lint_with '\.(c|cpp|h)$' clang-format-22 --dry-run --Werror
   lint_with '\.pyi?$' "$venv/bin/ruff" check --quiet
   lint_with '\.pyi?$' "$venv/bin/ruff" format --quiet --diff
-  lint_with '\.pyi?$' mypy
+  lint_with '\.py$' mypy
+  lint_with '\.pyi$' mypy # It takes a module and its stub only one at a time.
   lint_with '^dev$|^\.ci/run$' shellcheck --check-sourced
   lint_with '\.(c|cpp)$' clang-tidy
   ((${#failed[@]} == 0)) || die "Lint failed: ${failed[*]}."

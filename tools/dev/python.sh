@@ -1,7 +1,10 @@
 # The Python package, and the environment with PyTorch and Triton in which it is built and tested.
 
+python=''
+
+# Compiling all of PyTorch takes a minute, and little of it is ever imported.
 pip_install() {
-  "$python" -m pip install --quiet --disable-pip-version-check "$@" ||
+  "$python" -m pip install --quiet --disable-pip-version-check --no-compile "$@" ||
     unavailable "pip could not install ${*: -1}."
 }
 
@@ -9,7 +12,7 @@ pip_install() {
 host_python() {
   if [[ -n ${GEMS_TORCH_ENV:-} ]]; then
     [[ -x $GEMS_TORCH_ENV/bin/python ]] ||
-      die "GEMS_TORCH_ENV is '$GEMS_TORCH_ENV', which has no bin/python. Name a virtual environment."
+      die "GEMS_TORCH_ENV is '$GEMS_TORCH_ENV', which has no bin/python. Name a venv's folder."
     echo "$(realpath "$GEMS_TORCH_ENV")/bin/python"
     return
   fi
@@ -77,7 +80,7 @@ need_torch() {
 # build_python [NAME=VALUE]... [TARGET]...
 # Builds the package, and lets $python find it.
 build_python() {
-  [[ -n ${python:-} ]] || need_torch
+  [[ -n $python ]] || need_torch
   build build GEMS_BUILD_PYTHON=ON "Python_EXECUTABLE=$python" "$@" gems_python gems_command
   export PYTHONPATH=$root/build/python${PYTHONPATH:+:$PYTHONPATH}
 }

@@ -122,7 +122,7 @@ Value trans(const Operand& x) {
 }
 
 Value permute(const Operand& x, const Dims& order) {
-  const Value value = value_of(x);
+  Value value = value_of(x);
   const Dims axes = axes_of(value.shape());
   Dims wrapped;
   for (const std::int64_t axis : order)

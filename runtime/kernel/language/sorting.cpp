@@ -50,7 +50,9 @@ class Network {
   Value precedes(const Value& a, const Value& b) const {
     const Operand low(descending_ ? b : a, at_);
     const Operand high(descending_ ? a : b, at_);
-    return is_floating(a.type()) ? (low == low) & ~(low >= high) : low < high;
+    if (!is_floating(a.type())) return low < high;
+    // NOLINTNEXTLINE(misc-redundant-expression): a NaN is not equal to itself.
+    return (low == low) & ~(low >= high);
   }
 
   Value tile_;
