@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import torch
 
 import gems
+from bench.python import kernels
 from bench.python.contest import Case, Wanted, race
 
 
@@ -18,3 +19,6 @@ def cases(wanted: Wanted) -> Iterator[Case]:
         ours(x, y, out=out)
         torch.testing.assert_close(out, x + y)
         yield race(Case(name, "torch"), lambda: ours(x, y, out=out), lambda: theirs(x, y, out=out))
+    if wanted(name := "python/triton_launch"):
+        torch.testing.assert_close(kernels.add(x, y), x + y)
+        yield race(Case(name, "torch"), lambda: kernels.add(x, y), lambda: theirs(x, y))

@@ -30,16 +30,19 @@ class Functions {
       : emit_(emit), machine_(machine), type_(type) {}
 
   Value exp(Value x) {
-    x = at_most(at_least(x, -105), 89);
+    const Value vanishes = is(x, RealPredicate::OLT, -104);
+    x = zero_if(vanishes, at_most(x, 89));
     const Value n = add(fma(x, number(std::numbers::log2e), number(kRounder)), number(-kRounder));
     const Value r = fma(n, number(-kLn2Low), fma(n, number(-kLn2High), x));
-    return scale(exp_near_zero(r), n);
+    return zero_if(vanishes, scale(exp_near_zero(r), n));
   }
 
   Value exp2(Value x) {
-    x = at_most(at_least(x, -152), 129);
+    const Value vanishes = is(x, RealPredicate::OLT, -150);
+    x = zero_if(vanishes, at_most(x, 129));
     const Value n = add(add(x, number(kRounder)), number(-kRounder));
-    return scale(exp_near_zero(mul(sub(x, n), number(std::numbers::ln2))), n);
+    const Value r = mul(sub(x, n), number(std::numbers::ln2));
+    return zero_if(vanishes, scale(exp_near_zero(r), n));
   }
 
   Value log(Value x) {
@@ -183,10 +186,11 @@ class Functions {
     return fma(upper, square, pair(0));
   }
 
-  // Both let NaN through, and are one instruction.
-  Value at_least(Value x, double limit) {
-    return emit_.select(is(x, RealPredicate::OLT, limit), number(limit), x);
-  }
+  /// Arithmetic that underflows to 0 takes Intel's processors some hundred cycles, and masks of
+  /// -inf would have whole rows do it.
+  Value zero_if(Value condition, Value x) { return emit_.select(condition, number(0), x); }
+
+  /// It lets NaN through, and is one instruction.
   Value at_most(Value x, double limit) {
     return emit_.select(is(x, RealPredicate::OGT, limit), number(limit), x);
   }
