@@ -141,3 +141,20 @@ def test_histogram():
         "tl.histogram(x - 2, 4)": x.bincount()[2:6].int(),
     }
     check(expected, x=x)
+
+
+@triton.jit
+def common_divisor(a, b):
+    while a != b:  # For ever, if just one of them is 0.
+        a, b = tl.minimum(a, b), tl.abs(a - b)
+    return a
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_combiner_that_loops_sees_only_the_tiles_values(axis):
+    x = sample((4, 64), torch.int32, 1, 20) * 6
+    expected = {
+        f"tl.reduce(x, {axis}, gcd)": np.gcd.reduce(x.numpy(), axis),
+        f"tl.associative_scan(x, {axis}, gcd)": np.gcd.accumulate(x.numpy(), axis),
+    }
+    check(expected, x=x, gcd=common_divisor)

@@ -39,6 +39,12 @@ Value constant_element(Emitter& emit, arith::ConstantOp constant) {
                                    tile ? tile.getSplatValue<TypedAttr>() : constant.getValue());
 }
 
+/// Whether it can run on vectors, and on any values.
+bool is_plain_arithmetic(Region& function) {
+  const auto computes = [](Operation& op) { return is_lanewise(&op) && !isa<tt::LoadOp>(op); };
+  return function.hasOneBlock() && llvm::all_of(function.front().without_terminator(), computes);
+}
+
 Values call_for_each_lane(Program& program, Region& function, TypeRange results,
                           const Values& arguments) {
   Emitter& emit = program.emit;
@@ -90,11 +96,10 @@ Value apply(Emitter& emit, OpResult result, Values operands) {
 }
 
 Values call(Program& program, Region& function, TypeRange results, const Values& arguments) {
-  Block& body = function.front();
-  const auto is_arithmetic = [](Operation& op) { return is_lanewise(&op) && !isa<tt::LoadOp>(op); };
-  if (!function.hasOneBlock() || !llvm::all_of(body.without_terminator(), is_arithmetic)) {
+  if (!is_plain_arithmetic(function)) {
     return call_for_each_lane(program, function, results, arguments);
   }
+  Block& body = function.front();
   DenseMap<Value, Value> local;
   for (auto [parameter, value] : llvm::zip(body.getArguments(), arguments)) {
     local[parameter] = value;
@@ -118,6 +123,26 @@ Values combine(Program& program, Operation* op, ArrayRef<Value> a, ArrayRef<Valu
   Values both(a);
   both.append(b.begin(), b.end());
   return call(program, op->getRegion(0), op->getResultTypes(), both);
+}
+
+Values combine_where(Program& program, Operation* op, Value condition, ArrayRef<Value> a,
+                     ArrayRef<Value> b) {
+  Emitter& emit = program.emit;
+  if (is_plain_arithmetic(op->getRegion(0))) {
+    Values combined = combine(program, op, a, b);
+    for (auto [value, alone] : llvm::zip(combined, b)) value = emit.select(condition, value, alone);
+    return combined;
+  }
+  // A loop in the combiner might never end on values that are not meant for it.
+  Values all{emit.widen(condition, width_of(b.front()))};
+  llvm::append_range(all, llvm::concat<const Value>(a, b));
+  return emit.for_each_lane(all, op->getResultTypes(), [&](const Values& lane) {
+    const auto left = ArrayRef(lane).slice(1, a.size());
+    const auto right = ArrayRef(lane).take_back(b.size());
+    const auto combined = [&] { return combine(program, op, left, right); };
+    return emit.branch(lane[0], ValueRange(right).getTypes(), combined,
+                       [&] { return Values(right); });
+  });
 }
 
 }  // namespace gems::compiler

@@ -11,6 +11,10 @@ mlir::Value apply(Emitter& emit, mlir::OpResult result, Values operands);
 Values combine(Program& program, mlir::Operation* op, llvm::ArrayRef<mlir::Value> a,
                llvm::ArrayRef<mlir::Value> b);
 
+/// The same where `condition` holds, and elsewhere `b`. There, `a` may be anything.
+Values combine_where(Program& program, mlir::Operation* op, mlir::Value condition,
+                     llvm::ArrayRef<mlir::Value> a, llvm::ArrayRef<mlir::Value> b);
+
 /// Calls a function of scalars on vectors of one width, and gives elements of the types `results`.
 Values call(Program& program, mlir::Region& function, mlir::TypeRange results,
             const Values& arguments);

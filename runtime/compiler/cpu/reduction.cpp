@@ -88,9 +88,8 @@ Values Reduction::step(Cursor& cursor, ArrayRef<Value> registers) {
     }
   }
   // With no identity to start from, the first step takes its input as it is.
-  const Value is_first = emit.compare(Emitter::Predicate::eq, cursor.position()[op_.getAxis()], 0);
-  Values folded = merge(so_far, next);
-  for (auto [value, input] : llvm::zip(folded, next)) value = emit.select(is_first, input, value);
+  const Value is_later = emit.compare(Emitter::Predicate::ne, cursor.position()[op_.getAxis()], 0);
+  const Values folded = combine_where(program_, op_, is_later, so_far, next);
   for (auto [to, value] : llvm::zip(addresses, folded)) emit.store(to, value);
   return in_registers_ ? folded : Values();
 }

@@ -27,14 +27,6 @@ struct Scan {
     });
   }
 
-  /// Combines `earlier` into `values` where `condition` holds.
-  void take_in(Values& values, const Values& earlier, Value condition) {
-    const Values combined = combine(program, op, earlier, values);
-    for (auto [value, sum] : llvm::zip(values, combined)) {
-      value = program.emit.select(condition, sum, value);
-    }
-  }
-
   /// Scans the line of vectors that passes through `position`.
   void scan_line(Values position, std::int64_t length) {
     Emitter& emit = program.emit;
@@ -52,9 +44,10 @@ struct Scan {
         const Value lanes = emit.count_from(emit.integer(emit.getI32Type(), 0), width);
         const Value has_earlier = op.getReverse() ? emit.compare(Predicate::slt, lanes, width - gap)
                                                   : emit.compare(Predicate::sge, lanes, gap);
-        take_in(values, shuffled(values, [&](int i) { return std::max(i - gap, 0); }), has_earlier);
+        const Values earlier = shuffled(values, [&](int i) { return std::max(i - gap, 0); });
+        values = combine_where(program, op, has_earlier, earlier, values);
       }
-      take_in(values, total, emit.compare(Predicate::ne, done, 0));
+      values = combine_where(program, op, emit.compare(Predicate::ne, done, 0), total, values);
       for (auto [buffer, value] : llvm::zip(buffers, values)) {
         emit.store(buffer.address(emit, position), value);
       }

@@ -46,7 +46,8 @@ StoragePlan::Usage StoragePlan::usage_of(Value tile) {
         usage.readers.insert(user);
       } else {
         usage.readers.insert_range(above.readers);
-        usage.repeated |= above.repeated || isa<tt::BroadcastOp>(user);
+        usage.repeated |= above.repeated || isa<tt::BroadcastOp>(user) ||
+                          (isa<tt::TransOp>(user) && !tile.hasOneUse());
       }
     }
   }
@@ -55,7 +56,7 @@ StoragePlan::Usage StoragePlan::usage_of(Value tile) {
   const auto elsewhere = [&](Operation* reader) { return reader->getBlock() != op->getBlock(); };
   const bool read_again =
       usage.readers.size() > 1 || usage.repeated || llvm::any_of(usage.readers, elsewhere);
-  usage.kept = read_again && !is_index_arithmetic(op) && cost_to_evaluate(tile) > kWorthKeeping;
+  usage.kept = read_again && !is_index(tile) && cost_to_evaluate(tile) > kWorthKeeping;
   // A load that cannot wait for its reader is copied. One copy of what several add up to is less.
   auto load = dyn_cast<tt::LoadOp>(op);
   const auto cannot_wait = [&](Operation* each) {
@@ -64,8 +65,19 @@ StoragePlan::Usage StoragePlan::usage_of(Value tile) {
     });
   };
   usage.kept |= load ? load.getIsVolatile() || cannot_wait(load)
-                     : !is_index_arithmetic(op) && llvm::count_if(loads_in(tile), cannot_wait) > 1;
+                     : !is_index(tile) && llvm::count_if(loads_in(tile), cannot_wait) > 1;
   return usages_[tile] = usage;
+}
+
+bool StoragePlan::is_index(Value tile) {
+  Operation* op = tile.getDefiningOp();
+  if (!is_index_arithmetic(op)) return false;
+  const Type element = getElementTypeOrSelf(tile);
+  if (is_view(op) || !element.isInteger() || element.isInteger(1)) return true;
+  const View view = View::of(tile);
+  return llvm::any_of(view.loops, [&](int loop) {
+    return loop != View::kFixed && lanes_.along(view, loop, /*in_run=*/true) != Lanes::varying;
+  });
 }
 
 int StoragePlan::cost_to_evaluate(Value tile) {
@@ -73,6 +85,9 @@ int StoragePlan::cost_to_evaluate(Value tile) {
   if (!tt::is_tile(tile) || !is_lanewise(op)) return 0;
   if (const auto found = costs_.find(tile); found != costs_.end()) return found->second;
   int cost = cost_of(op);
+  if (cost == 0 && !is_index(tile)) {
+    cost = isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp>(op) ? 4 : 1;
+  }
   if (auto load = dyn_cast<tt::LoadOp>(op)) {
     const Lanes lanes = lanes_.along(View::of(load.getPointer()), innermost(tt::shape_of(tile)),
                                      /*in_run=*/true);

@@ -28,11 +28,14 @@ class StoragePlan {
 
   struct Usage {
     Operations readers;     ///< The operations whose loops evaluate it.
-    bool repeated = false;  ///< A reader sees it through a broadcast.
+    bool repeated = false;  ///< A reader sees it at several positions.
     bool kept = false;
   };
 
   Usage usage_of(mlir::Value tile);
+  /// Whether it is never kept, so that its readers can see its pattern. Integers that have none are
+  /// data like any other.
+  bool is_index(mlir::Value tile);
   int cost_to_evaluate(mlir::Value tile);
   /// The loads of its own size that `tile` would evaluate where it stands.
   Operations loads_in(mlir::Value tile);
