@@ -138,3 +138,28 @@ def test_descriptors_gather_scatter_and_reduce():
     kernel[(3,)](tuple(TensorDescriptor.from_tensor(*each) for each in blocks), order)
     assert_same(out, x[order].flip(0))
     assert_same(total, torch.cat([3 * x[order], x[order].clamp(min=0)]))
+
+
+@pytest.mark.parametrize("offset", [0, 1])
+@pytest.mark.parametrize("dtype", usual([torch.int16, torch.int32, torch.int64], torch.int32))
+def test_a_result_too_large_for_the_caches(dtype, offset):
+    @triton.jit
+    def kernel(x, out, n):
+        i = tl.program_id(0) * 4096 + tl.arange(0, 4096)
+        tl.store(out + i, tl.load(x + i, i < n), i < n)
+
+    x = sample(7_000_003, dtype)
+    out = torch.zeros(len(x) + 64, dtype=dtype)
+    kernel[(triton.cdiv(len(x), 4096),)](x, out[offset:], len(x))
+    assert torch.equal(out, pad(x, (offset, 64 - offset)))
+
+
+@pytest.mark.parametrize("dtype", [torch.int32, torch.int64])
+def test_a_mask_whose_counter_wraps_around(dtype):
+    x = sample(64)
+    limits = torch.tensor(torch.iinfo(dtype).max - 8, dtype=dtype)
+    counter = "(first + tl.arange(0, 64))"
+    load = "tl.load(x_at + tl.arange(0, 64), {}, 0.0)".format
+    wrapped = torch.arange(64) > 8
+    expected = {load(f"{counter} < 0"): x * wrapped, load(f"{counter} > 0"): x * ~wrapped}
+    check(expected, x=x, first=limits)

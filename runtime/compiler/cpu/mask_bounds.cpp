@@ -59,7 +59,6 @@ MaskBounds bounds_of(Program& program, Cursor& start, const View& mask, int axis
   for (const View& condition : conjuncts_of(program, mask)) {
     Value full;
     Value live;
-    Value exact;
     if (program.lanes.along(condition, axis) == Lanes::uniform) {
       full = live = emit.select(start.at(condition), all, none);
     } else if (const auto threshold = as_threshold(program, condition, axis)) {
@@ -71,20 +70,16 @@ MaskBounds bounds_of(Program& program, Cursor& start, const View& mask, int axis
         full = emit.select(emit.compare(Predicate::eq, under, none), all, none);
         live = emit.select(emit.compare(Predicate::eq, under, all), none, all);
       }
-      if (!first.getType().isInteger(64)) {
-        const Value wraps = emit.compare(Predicate::slt, emit.add(first, length - 1), first);
-        full = emit.select(wraps, none, full);
-        live = emit.select(wraps, all, live);
-      } else if (!threshold->negated) {
-        exact = under;
-      }
+      const Value wraps = emit.compare(Predicate::slt, emit.add(first, length - 1), first);
+      full = emit.select(wraps, none, full);
+      live = emit.select(wraps, all, live);
     } else {
       continue;
     }
     const bool alone = bounds.conditions.empty();
     bounds.full = alone ? full : emit.min(bounds.full, full);
     bounds.live = alone ? live : emit.min(bounds.live, live);
-    bounds.conditions.push_back({condition, exact});
+    bounds.conditions.push_back(condition);
   }
   return bounds;
 }

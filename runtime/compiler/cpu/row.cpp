@@ -128,7 +128,7 @@ Values RowEmitter::emit_plain(const Stretches& stretches, const Values& register
   const auto bypasses = find_bypasses(stretches.full);
   bool is_first_copy = true;
   sets = emit_loop(emit_.index(0), end, sets, unroll_, [&](Cursor& cursor) {
-    for (const Condition& condition : stretches.conditions) cursor.assume(condition.view, true);
+    for (const View& condition : stretches.conditions) cursor.assume(condition, true);
     if (tt::StoreOp store = sweep_.store)
       cursor.bypass_caches_if(bypasses.lookup(store.getPointer()));
     if (std::exchange(is_first_copy, false)) {
@@ -148,7 +148,7 @@ Values RowEmitter::emit_plain(const Stretches& stretches, const Values& register
     }
     sets = merged;
   }
-  return emit_masked(end, stretches.live, stretches, sets);
+  return emit_loop(end, stretches.live, sets, 1, nullptr);
 }
 
 // Each turn takes the whole vectors that lie within one run of every division, with one scalar
@@ -173,8 +173,7 @@ Values RowEmitter::emit_in_runs(const Stretches& stretches, const Values& regist
     const Value whole = emit_.bit_and(end, -width_);
     Values next =
         emit_loop(begin, whole, Values(ArrayRef(carried).drop_back()), 1, [&](Cursor& cursor) {
-          for (const Condition& condition : stretches.conditions)
-            cursor.assume(condition.view, true);
+          for (const View& condition : stretches.conditions) cursor.assume(condition, true);
           const Value moved = emit_.sub(cursor.position()[sweep_.axis], begin);
           for (const View& division : divisions_) {
             Value first = start.at(division);
@@ -186,7 +185,7 @@ Values RowEmitter::emit_in_runs(const Stretches& stretches, const Values& regist
         });
     const Value past = emit_.add(emit_.max(end, emit_.add(begin, 1)), width_ - 1);
     const Value crossed = emit_.bit_and(past, -width_);
-    next = emit_masked(whole, crossed, stretches, next);
+    next = emit_loop(whole, crossed, next, 1, nullptr);
     next.push_back(crossed);
     return next;
   };
@@ -198,20 +197,6 @@ Values RowEmitter::emit_in_runs(const Stretches& stretches, const Values& regist
   carried = emit_.loop_while(carried, unfinished, turn);
   carried.pop_back();
   return carried;
-}
-
-// Counting lanes in 32 bits saves comparing 64-bit indices, which take two registers.
-Values RowEmitter::emit_masked(Value begin, Value end, const Stretches& stretches,
-                               const Values& registers) {
-  return emit_loop(begin, end, registers, 1, [&](Cursor& cursor) {
-    const Type i32 = emit_.getI32Type();
-    for (const auto& [view, lanes] : stretches.conditions) {
-      if (!lanes) continue;
-      const Value left = emit_.resize(emit_.sub(lanes, cursor.position()[sweep_.axis]), i32);
-      const Value lane = emit_.count_from(emit_.integer(i32, 0), width_);
-      cursor.assume(view, emit_.compare(Predicate::slt, lane, emit_.widen(left, width_)));
-    }
-  });
 }
 
 DenseMap<Value, Value> RowEmitter::find_bypasses(Value row_length) {

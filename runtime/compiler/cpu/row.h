@@ -30,16 +30,14 @@ class RowEmitter {
   struct Stretches {
     mlir::Value full;
     mlir::Value live;
-    llvm::SmallVector<Condition> conditions;  ///< They hold before `full`.
-    llvm::SmallVector<View> masks;            ///< They fail from `live` on.
+    llvm::SmallVector<View> conditions;  ///< They hold before `full`.
+    llvm::SmallVector<View> masks;       ///< They fail from `live` on.
   };
 
   void survey();
   Stretches find_stretches(Cursor& start);
   Values emit_plain(const Stretches& stretches, const Values& registers);
   Values emit_in_runs(const Stretches& stretches, const Values& registers);
-  Values emit_masked(mlir::Value begin, mlir::Value end, const Stretches& stretches,
-                     const Values& registers);
   /// For the pointers of each store that may go past the caches: whether it does in this row.
   llvm::DenseMap<mlir::Value, mlir::Value> find_bypasses(mlir::Value row_length);
   void emit_prefetches(mlir::Value lane, mlir::Value row_length,
