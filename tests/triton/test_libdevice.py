@@ -88,6 +88,16 @@ def test_functions_of_one_real(dtype):
 
 
 @pytest.mark.parametrize("dtype", PRECISIONS)
+def test_functions_are_finite_as_far_as_their_results_are(dtype):
+    most = torch.finfo(dtype).max
+    x = torch.tensor([2, 1.5 * math.sqrt(most), most / 2, most], dtype=dtype)
+    y = torch.tensor([2, -1, 1, 1], dtype=dtype) * torch.tensor([1, *[math.log(most)] * 2, INF])
+    expected = {f"{name}(x)": each(getattr(math, name))(x) for name in ("asinh", "acosh", "log1p")}
+    expected |= {f"{name}(y)": each(getattr(math, name))(y) for name in ("sinh", "cosh")}
+    check_close(expected, dtype, 2, x=x, y=y)
+
+
+@pytest.mark.parametrize("dtype", PRECISIONS)
 def test_functions_of_several(dtype):
     x, y = with_edges(sample(128, dtype)), with_edges(sample(128, dtype, seed=1)).roll(4)
     n = sample(128, torch.int32, -9, 9)

@@ -46,11 +46,11 @@ Value call(Emitter& emit, ModuleOp module, const std::string& symbol, Type resul
 }
 
 /// Calls the C library for one lane after the other.
-Value call_libm(Emitter& emit, ModuleOp module, tt::ExternOp op) {
-  const Type result = getElementTypeOrSelf(op.getType());
-  const bool is_single = getElementTypeOrSelf(op.getOperand(0)).isF32();
-  const std::string symbol = op.getSymbol().str() + (is_single ? "f" : "");
-  return emit.for_each_lane(op.getOperands(), result, [&](const Values& scalars) {
+Value call_libm(Emitter& emit, ModuleOp module, Operation* op) {
+  const Type result = getElementTypeOrSelf(op->getResult(0));
+  const bool is_single = getElementTypeOrSelf(op->getOperand(0)).isF32();
+  const std::string symbol = name_of(op).str() + (is_single ? "f" : "");
+  return emit.for_each_lane(op->getOperands(), result, [&](const Values& scalars) {
     return Values{call(emit, module, symbol, result, scalars)};
   })[0];
 }
@@ -79,18 +79,42 @@ Value call_sleef(Emitter& emit, const Machine& machine, ModuleOp module, Operati
   return emit.shuffle(low, width > lanes ? call_from(lanes) : low, width, [](int i) { return i; });
 }
 
+/// The size of argument beyond which SLEEF may give infinity for a finite result; 0 if there is
+/// none.
+double sleef_limit(Operation* op) {
+  const bool is_single = getElementTypeOrSelf(op->getOperand(0)).isF32();
+  if (isa<math::SinhOp, math::CoshOp>(op)) return is_single ? 88 : 709;
+  if (isa<math::AsinhOp, math::AcoshOp>(op)) return is_single ? 1e19 : 1e154;
+  if (isa<math::Log1pOp>(op)) return is_single ? 1e37 : 1e306;
+  return 0;
+}
+
+/// Calls SLEEF, and the C library for the lanes that are beyond it.
+Value call_libraries(Emitter& emit, const Machine& machine, ModuleOp module, Operation* op) {
+  const Value near = call_sleef(emit, machine, module, op);
+  if (!near) return isa<tt::ExternOp>(op) ? call_libm(emit, module, op) : Value();
+  const double limit = sleef_limit(op);
+  if (limit == 0) return near;
+  const Value size = emit.op<math::AbsFOp>(op->getOperand(0));
+  const Value is_far =
+      emit.op<arith::CmpFOp>(arith::CmpFPredicate::OGT, size, emit.real(size.getType(), limit));
+  return emit.branch(
+      emit.any(is_far), near.getType(),
+      [&] { return Values{emit.select(is_far, call_libm(emit, module, op), near)}; },
+      [&] { return Values{near}; })[0];
+}
+
 }  // namespace
 
 std::unique_ptr<Pass> expand_math(const Machine& machine) {
   return ModulePass::create("expand-math", [&machine](ModuleOp module) {
     module.walk([&](Operation* op) {
-      auto named = dyn_cast<tt::ExternOp>(op);
-      if (!named && !is_extreme(op) && !isa<math::MathDialect>(op->getDialect())) return;
+      const bool is_function = isa<tt::ExternOp>(op) || isa<math::MathDialect>(op->getDialect());
+      if (!is_function && !is_extreme(op)) return;
       Emitter emit(op->getLoc(), op);
-      const auto from_sleef = [&] { return call_sleef(emit, machine, module, op); };
-      Value result = inline_math(emit, machine, op, from_sleef);
-      if (!result) result = from_sleef();
-      if (!result && named) result = call_libm(emit, module, named);
+      const auto from_library = [&] { return call_libraries(emit, machine, module, op); };
+      Value result = inline_math(emit, machine, op, from_library);
+      if (!result) result = from_library();
       if (!result) return;  // LLVM has an instruction for it.
       op->replaceAllUsesWith(ValueRange(result));
       op->erase();
