@@ -15,7 +15,8 @@ namespace gems::compiler {
 /// `scf.execute_region`.
 std::unique_ptr<mlir::Pass> inline_calls();
 
-/// check-kernel: refuses, with its line, whatever the later passes cannot compile.
+/// check-kernel: refuses, with its line, whatever the later passes cannot compile. It drops
+/// unreachable blocks and the module's attributes.
 std::unique_ptr<mlir::Pass> check_kernel();
 
 /// expand-operations: spells out the operations that no target has a better way for.

@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/SourceMgr.h>
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/IR/Verifier.h>
 #include <mlir/Parser/Parser.h>
 #include <mlir/Pass/PassManager.h>
 #include <mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h>
@@ -57,6 +58,15 @@ const Machine& machine_for(std::string_view target) {
     if (target == fmt::format("cpu:{}", machine.name)) return machine;
   }
   fail(ErrorCode::unavailable, "there is no back end for the target '{}'", target);
+}
+
+/// An operation whose location has no line takes that of the one around it.
+void give_lines_to_all(ModuleOp module) {
+  module.walk<WalkOrder::PreOrder>([&](Operation* op) {
+    if (op->getLoc()->findInstanceOf<FileLineColLoc>()) return;
+    const Location start = FileLineColLoc::get(op->getContext(), "TTIR", 1, 1);
+    op->setLoc(op == module ? start : op->getParentOp()->getLoc());
+  });
 }
 
 template <class Printable>
@@ -118,8 +128,11 @@ struct Pipeline::State {
   OwningOpRef<ModuleOp> parse(const KernelSource& source) {
     diagnostics.clear();
     reports = {.check_bounds = source.check_bounds};
-    auto module = parseSourceString<ModuleOp>(source.ttir, &context, "TTIR");
+    const ParserConfig config(&context, /*verifyAfterParse=*/false);
+    auto module = parseSourceString<ModuleOp>(source.ttir, config, "TTIR");
     expect(static_cast<bool>(module));
+    give_lines_to_all(*module);
+    expect(succeeded(verify(*module)));
     return module;
   }
 

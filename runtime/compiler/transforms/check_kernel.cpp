@@ -3,6 +3,8 @@
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
+#include <mlir/IR/PatternMatch.h>
+#include <mlir/Transforms/RegionUtils.h>
 
 #include "runtime/compiler/analysis/view.h"
 #include "runtime/compiler/dialect/tt.h"
@@ -20,7 +22,8 @@ constexpr std::int64_t kMaxTileRank = 32;
 
 bool is_supported(Type element) {
   if (const auto pointer = dyn_cast<tt::PointerType>(element)) {
-    return is_supported(pointer.getPointee());
+    const bool is_global_or_constant = pointer.getSpace() == 1 || pointer.getSpace() == 4;
+    return is_global_or_constant && is_supported(pointer.getPointee());
   }
   if (element.isSignlessInteger()) {
     return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, element.getIntOrFloatBitWidth());
@@ -35,6 +38,7 @@ LogicalResult check_type(Operation* op, Type type) {
     return op->emitOpError("uses the unsupported type ") << type;
   }
   if (!tile) return success();
+  if (tile.getEncoding()) return op->emitOpError("uses ") << type << ", but a tile has no layout";
   if (tile.getRank() == 0 || tile.getRank() > kMaxTileRank) {
     return op->emitOpError("uses ") << type << ", but a tile's rank is 1 to " << kMaxTileRank;
   }
@@ -60,10 +64,10 @@ LogicalResult check_types(Operation* op) {
   return success(llvm::all_of(types, [&](Type type) { return succeeded(check_type(op, type)); }));
 }
 
-/// Element-wise operations that Triton never writes, and that would fail only in LLVM or lld.
-bool lacks_lowering(Operation* op) {
-  return isa<arith::ScalingExtFOp, arith::ScalingTruncFOp, math::ClampFOp, math::FPowIOp,
-             math::IPowIOp, math::IsInfOp, math::IsNormalOp, math::SincosOp>(op);
+/// Operations that Triton never writes: one of our own, and those that would fail in LLVM or lld.
+bool is_left_out(Operation* op) {
+  return isa<tt::HaltOp, arith::ScalingExtFOp, arith::ScalingTruncFOp, math::ClampFOp,
+             math::FPowIOp, math::IPowIOp, math::IsInfOp, math::IsNormalOp, math::SincosOp>(op);
 }
 
 bool in_cycle(Block* block) { return block->isReachable(block); }
@@ -73,7 +77,7 @@ LogicalResult check_scalar_function(Operation* op) {
   const bool has_tiles =
       llvm::any_of(op->getOperands(), tt::is_tile) || llvm::any_of(op->getResults(), tt::is_tile);
   const bool writes = isa<tt::StoreOp, tt::AtomicRMWOp, tt::AtomicCASOp, tt::AtomicLoadOp,
-                          tt::AtomicStoreOp, tt::AtomicPollOp, tt::HaltOp>(op);
+                          tt::AtomicStoreOp, tt::AtomicPollOp>(op);
   if ((op->getParentOfType<tt::ReduceOp>() || op->getParentOfType<tt::ScanOp>()) &&
       (has_tiles || writes || isa<tt::LoadOp>(op))) {
     return op->emitOpError("is not supported in a combiner, which may only compute on scalars");
@@ -91,7 +95,7 @@ LogicalResult check_operation(Operation* op) {
   if (isa<tt::InlineAsmOp>(op)) {
     return op->emitOpError("is not supported: inline assembly is tied to one kind of device");
   }
-  if (!known || lacks_lowering(op)) return op->emitOpError("is not supported in a kernel");
+  if (!known || is_left_out(op)) return op->emitOpError("is not supported in a kernel");
   if (failed(check_types(op))) return failure();
 
   if (failed(check_scalar_function(op))) return failure();
@@ -114,12 +118,17 @@ LogicalResult check_module(ModuleOp module) {
   Block& top = *module.getBody();
   auto kernel = llvm::hasSingleElement(top) ? dyn_cast<tt::FuncOp>(top.front()) : nullptr;
   if (!kernel) {
-    return module.emitError("a kernel is a module with one public tt.func and private ones");
+    Operation* culprit = top.empty() ? module.getOperation() : &top.back();
+    return culprit->emitError("a kernel is a module with one public tt.func and private ones");
   }
   if (kernel.isExternal() || kernel.getNumResults() != 0 ||
       llvm::any_of(kernel.getArguments(), tt::is_tile)) {
     return kernel.emitOpError("must have a body, take only scalars and pointers, and give nothing");
   }
+  // MLIR verifies neither of these in full, and LLVM would act on the attributes.
+  IRRewriter rewriter(module.getContext());
+  std::ignore = eraseUnreachableBlocks(rewriter, kernel.getBody());
+  module->setDiscardableAttrs(ArrayRef<NamedAttribute>());
   return failure(kernel
                      .walk<WalkOrder::PreOrder>([&](Operation* op) -> WalkResult {
                        if (op != kernel && isa<tt::FuncOp>(op)) {

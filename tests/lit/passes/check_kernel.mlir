@@ -11,9 +11,14 @@
 // RUN: not %compiler %t/combiner --pass check-kernel 2>&1 | FileCheck %t/combiner
 // RUN: not %compiler %t/cycle --pass check-kernel 2>&1 | FileCheck %t/cycle
 // RUN: not %compiler %t/assembly --pass check-kernel 2>&1 | FileCheck %t/assembly
+// RUN: not %compiler %t/layout --pass check-kernel 2>&1 | FileCheck %t/layout
+// RUN: not %compiler %t/space --pass check-kernel 2>&1 | FileCheck %t/space
+// RUN: not %compiler %t/halt --pass check-kernel 2>&1 | FileCheck %t/halt
+// RUN: not %compiler %t/nowhere --pass check-kernel 2>&1 | FileCheck %t/nowhere
+// RUN: %compiler %t/dropped --pass check-kernel | FileCheck %t/dropped
 
 //--- two
-// CHECK: a module with one public tt.func and private ones
+// CHECK: TTIR:[[@LINE+2]]:{{.*}} a module with one public tt.func and private ones
 tt.func @f() { tt.return }
 tt.func @g() { tt.return }
 
@@ -91,4 +96,44 @@ tt.func @f(%x: f32) {
   // CHECK: model.py:7:3: 'tt.elementwise_inline_asm' op is not supported: inline assembly
   %0 = tt.elementwise_inline_asm "mov.b32 $0, $1;" %x : f32 -> f32 loc("model.py":7:3)
   tt.return
+}
+
+//--- layout
+tt.func @f(%x: f32) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} a tile has no layout
+  %0 = tt.splat %x : f32 -> tensor<4xf32, "blocked">
+  tt.return
+}
+
+//--- space
+// CHECK: TTIR:[[@LINE+1]]:{{.*}} uses the unsupported type '!tt.ptr<f32, 3>'
+tt.func @f(%p: !tt.ptr<f32, 3>) { tt.return }
+
+//--- halt
+tt.func @f() {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} 'tt.halt' op is not supported
+  tt.halt
+  tt.return
+}
+
+//--- nowhere
+// CHECK: TTIR:[[@LINE+1]]:{{.*}} 'math.ipowi' op is not supported
+tt.func @f(%n: i32) {
+  %0 = math.ipowi %n, %n : i32 loc(unknown)
+  tt.return
+}
+
+//--- dropped
+// CHECK:      module {
+// CHECK-NEXT: tt.func @f
+// CHECK-NEXT: tt.return
+// CHECK-NEXT: }
+module attributes {llvm.module_asm = ["nonsense"]} {
+  tt.func @f() {
+    tt.return
+  ^never:
+    %itself = tt.broadcast %itself : tensor<4xi1> -> tensor<4xi1>
+    tt.assert %itself, "x" : tensor<4xi1>
+    tt.return
+  }
 }
