@@ -132,3 +132,8 @@ def test_float8_with_a_bias_of_15():
         "x.to(tl.float8e4b15, 'rtz').to(tl.uint8, bitcast=True)": (sign + below).byte(),
     }
     check(expected, x=x)
+
+
+def test_the_size_of_an_8_bit_infinity_is_infinite():
+    x = torch.tensor([INF, -INF, -1.5, NAN])
+    check({"tl.abs(x)": x.abs().to(torch.float8_e5m2)}, x=x.to(torch.float8_e5m2))

@@ -60,6 +60,14 @@ class Converter : public Arithmetic {
     return tt::is_fp8(to) || cuts ? encode(real, to, toward_zero) : resize(real, to);
   }
 
+  /// `op` is an absolute value or a negation. By way of f32, it would lose an infinity.
+  Value change_sign(Operation* op) {
+    const Value real = op->getOperand(0);
+    const Value bits = cast_bits(real, getI8Type());
+    const Value changed = isa<math::AbsFOp>(op) ? bit_and(bits, INT8_MAX) : add(bits, INT8_MIN);
+    return cast_bits(changed, getElementTypeOrSelf(real));
+  }
+
  private:
   /// To f32, which is exact.
   Value decode(Value real) {
@@ -131,6 +139,12 @@ void widen(Operation* op) {
     const bool toward_zero = cast && cast.getRounding() == tt::Rounding::k_rtz;
     op->getResult(0).replaceAllUsesWith(
         build.convert(op->getOperand(0), getElementTypeOrSelf(op->getResult(0)), toward_zero));
+    op->erase();
+    return;
+  }
+  if (reads && isa<math::AbsFOp, arith::NegFOp>(op) &&
+      Layout(getElementTypeOrSelf(op->getResult(0))).has_infinity()) {
+    op->getResult(0).replaceAllUsesWith(build.change_sign(op));
     op->erase();
     return;
   }
