@@ -187,19 +187,31 @@ Value div_rn(const Operand& a, const Operand& b) {
   return apply({"div_rn", "tt.precise_divf", ""}, {wide(a), wide(b)}).to(type, a.at);
 }
 
-Value libdevice(std::string_view name, std::initializer_list<Operand> operands, Location at) {
+Value libdevice(std::string_view name, const std::vector<Operand>& operands, Location at) {
   Trace& trace = Trace::current();
-  if (operands.size() == 0) trace.refuse(at, fmt::format("{} needs an operand.", name));
-  const Type type = real_type(name, operands);
-  const TileType wide{widened(type), common_shape(operands)};
+  if (operands.empty()) trace.refuse(at, fmt::format("{} needs an operand.", name));
+  const bool counts_bits = name == "clz" || name == "popc";
+  const bool takes_bits = counts_bits || name == "brev";
+  const Type type = common_type(operands);
+  if (is_floating(type) == takes_bits) {
+    trace.refuse(at, fmt::format("{} is not defined for {}.", name, to_string(type)));
+  }
+  const Type working = takes_bits ? type : widened(type);
+  const Dims shape = common_shape(operands);
   Values values;
-  for (const Operand& x : operands)
-    values.push_back(as({as(x, type), at}, wide.element, wide.shape));
-  const std::string text = fmt::format(
-      R"(tt.extern_elementwise {} {{libname = "", libpath = "", pure = true, symbol = {}}} : ({}) -> {})",
-      trace.names_of(values, at), string_literal(fmt::format("gems_{}", name)),
-      trace.types_of(values), trace.spell(wide));
-  return trace.emit(wide, at, text).to(type, at);
+  for (const Operand& x : operands) {
+    const bool is_exponent = name == "ldexp" && !values.empty();
+    values.push_back(is_exponent ? as({integers(x, "An exponent"), at}, i32, shape)
+                                 : as({as(x, type), at}, working, shape));
+  }
+  const bool gives_i32 = counts_bits || name == "ilogb";
+  const TileType result{gives_i32 ? i32 : working, shape};
+  const std::string text =
+      fmt::format(R"(tt.extern_elementwise {} {{libname = "", libpath = "", pure = true, )"
+                  "symbol = {}}} : ({}) -> {}",
+                  trace.names_of(values, at), string_literal(fmt::format("gems_{}", name)),
+                  trace.types_of(values), trace.spell(result));
+  return trace.emit(result, at, text).to(gives_i32 ? i32 : type, at);
 }
 
 Value clamp(const Operand& x, const Operand& low, const Operand& high, Nan nan) {

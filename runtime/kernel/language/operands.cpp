@@ -64,7 +64,7 @@ Value as(const Operand& operand, Type type, const Dims& shape) {
   return broadcast_to({as(operand, type), operand.at}, shape);
 }
 
-Type common_type(std::initializer_list<Operand> operands) {
+Type common_type(std::span<const Operand> operands) {
   Type type = boolean;
   for (const Operand& operand : operands) {
     if (operand.value) type = promote(type, operand.value->type());
@@ -82,7 +82,7 @@ Type common_type(std::initializer_list<Operand> operands) {
   return type;
 }
 
-Dims common_shape(std::initializer_list<Operand> operands) {
+Dims common_shape(std::span<const Operand> operands) {
   Dims shape;
   for (const Operand& operand : operands) {
     if (operand.value) shape = common_shape(shape, operand.value->shape());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
 
 #include "runtime/kernel/language/trace.h"
 
@@ -16,10 +17,16 @@ Value value_of(const Operand& operand);
 Value as(const Operand& operand, Type type);
 
 /// The type in which numbers of these types meet.
-Type common_type(std::initializer_list<Operand> operands);
+Type common_type(std::span<const Operand> operands);
+inline Type common_type(std::initializer_list<Operand> operands) {
+  return common_type(std::span(operands));
+}
 
 /// The shape to which all broadcast.
-Dims common_shape(std::initializer_list<Operand> operands);
+Dims common_shape(std::span<const Operand> operands);
+inline Dims common_shape(std::initializer_list<Operand> operands) {
+  return common_shape(std::span(operands));
+}
 Dims common_shape(Dims a, Dims b);
 
 /// `operand` as this type and shape.

@@ -80,7 +80,10 @@ struct ScaledFactor {
 Value dot(const Operand& a, const Operand& b, const Operand& sum) {
   Trace& trace = Trace::current();
   const Dims shape = product_shape(common_shape({a}), common_shape({b}), a.at);
-  const Type result = common_type({sum});
+  const Type result = sum.value ? common_type({sum}) : widened(common_type({a, b, sum}));
+  if (is_floating(common_type({a, b})) && !is_floating(result)) {
+    trace.refuse(a.at, fmt::format("dot cannot add products of reals to {}.", to_string(result)));
+  }
   const Type total = is_unsigned(result) ? widened(result) : trace.working_type(result);
   // TTIR multiplies factors of one type, and takes integers as signed.
   Type factor = common_type({a, b});

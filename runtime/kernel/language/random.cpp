@@ -10,6 +10,8 @@
 namespace gems::tl {
 namespace {
 
+using Four = std::array<Value, 4>;
+
 using Two = std::array<Value, 2>;
 
 struct Constants {

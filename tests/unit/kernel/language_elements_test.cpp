@@ -216,6 +216,24 @@ TEST(Functions, AreTheOnesThatTheyName) {
               Fails(ErrorCode::compile_failed, "nonesuch"));
 }
 
+TEST(Functions, OfLibdeviceTakeAndGiveIntegersToo) {
+  const auto of_bits = [](const Value& a) {
+    return Values{tl::libdevice("popc", {a}), tl::libdevice("clz", {a}),
+                  tl::libdevice("brev", {a})};
+  };
+  EXPECT_THAT(mapped<std::int32_t>(i32, std::vector{0x0e00'0000, -1}, of_bits),
+              ElementsAre(3, 4, 0x70, 32, 0, -1));
+  const auto of_exponents = [](const Value& a) {
+    return Values{tl::libdevice("ldexp", {a, 3}), tl::libdevice("ilogb", {a}).to(f64)};
+  };
+  EXPECT_THAT(mapped<double>(f64, Numbers{0.3, 40}, of_exponents), ElementsAre(2.4, -2, 320, 5));
+}
+
+TEST(Operators, AssignAsInCpp) {
+  const auto steps = [](auto x) { return (((((((x /= 3) %= 50) <<= 3) |= 5) ^= 9) &= 254) >>= 1); };
+  EXPECT_THAT(result_of([&] { return steps(tl::full({}, 1000, i32)); }), ElementsAre(steps(1000)));
+}
+
 TEST(Functions, OfIntegers) {
   const auto high = [](const Value& a) {
     return Values{tl::umulhi(a, a), tl::cdiv(a & INT32_MAX, 2)};
@@ -320,7 +338,7 @@ void check_random(const Drawn& drawn, const std::function<tl::Operand()>& seed) 
   const auto check = [&](tl::Type type, auto first) {
     const std::vector offsets{first, first + 1};
     const auto integers = [&](const Value& i) {
-      const tl::Four four = tl::randint4x(seed(), i);
+      const auto four = tl::randint4x(seed(), i);
       return Values{tl::randint(seed(), i), four[1], four[2], four[3]};
     };
     EXPECT_EQ(mapped<std::uint32_t>(type, offsets, integers), drawn.randint4x);
@@ -359,7 +377,7 @@ TEST(Random, NumbersAreTritons) {
 
 TEST(Random, Philox4x64GivesItsPublishedAnswer) {
   const auto zeros = [](const Value& zero) {
-    const tl::Four four = tl::philox(0, {zero, zero, zero, zero});
+    const auto four = tl::philox(0, {zero, zero, zero, zero});
     return Values(four.begin(), four.end());
   };
   EXPECT_THAT(mapped<std::uint64_t>(i64, std::vector{0L}, zeros),
@@ -370,7 +388,7 @@ TEST(Random, Philox4x64GivesItsPublishedAnswer) {
 TEST(Random, AllFourRealsComeFromTheFourIntegers) {
   const auto all = mapped<double>(i32, std::vector{77}, [](const Value& i) {
     Values values;
-    for (const tl::Four& four :
+    for (const auto& four :
          {tl::randint4x(42, i, 7), tl::rand4x(42, i, 7), tl::randn4x(42, i, 7)}) {
       for (const Value& value : four) values.push_back(value.to(f64));
     }

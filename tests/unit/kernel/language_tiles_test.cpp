@@ -254,6 +254,16 @@ TEST(Lanes, SortALongRow) {
   EXPECT_EQ(values_of(computed({x}, [](auto& t) { return tl::sort(t[0]); })), wanted);
 }
 
+TEST(Products, TakeTheirTypeFromTheFactorsIfTheSumIsANumber) {
+  const auto square = [](double x, tl::Type type) {
+    return result_of([&] { return tl::dot(tl::full({1, 2}, x, type), tl::full({2, 1}, x, type)); });
+  };
+  EXPECT_EQ(square(0.5, f32), Numbers{0.5});
+  EXPECT_EQ(square(0.1, f64), Numbers{0.1 * 0.1 * 2});
+  EXPECT_EQ(square(256, f16), Numbers{131072});
+  EXPECT_EQ(square(100, i8), Numbers{20000});
+}
+
 TEST(Products, TakeBatchesOfAnyRankAndType) {
   const Tensor a = tile_of(i8, {2, 2, 4, 16}, 8);
   const Tensor b = tile_of(i8, {2, 2, 16, 8}, 8, 2);

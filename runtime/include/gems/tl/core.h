@@ -116,6 +116,13 @@ GEMS_API Value operator~(const Operand& x);
 inline Value& operator+=(Value& a, const Operand& b) { return a = Operand(a, b.at) + b; }
 inline Value& operator-=(Value& a, const Operand& b) { return a = Operand(a, b.at) - b; }
 inline Value& operator*=(Value& a, const Operand& b) { return a = Operand(a, b.at) * b; }
+inline Value& operator/=(Value& a, const Operand& b) { return a = Operand(a, b.at) / b; }
+inline Value& operator%=(Value& a, const Operand& b) { return a = Operand(a, b.at) % b; }
+inline Value& operator&=(Value& a, const Operand& b) { return a = Operand(a, b.at) & b; }
+inline Value& operator|=(Value& a, const Operand& b) { return a = Operand(a, b.at) | b; }
+inline Value& operator^=(Value& a, const Operand& b) { return a = Operand(a, b.at) ^ b; }
+inline Value& operator<<=(Value& a, const Operand& b) { return a = Operand(a, b.at) << b; }
+inline Value& operator>>=(Value& a, const Operand& b) { return a = Operand(a, b.at) >> b; }
 
 GEMS_API Value where(const Operand& condition, const Operand& yes, const Operand& no);
 /// What `maximum` and `minimum` give when just one operand is NaN.
@@ -157,8 +164,9 @@ GEMS_API Values scan(const Values& tiles, int axis, const Combiner& combine, boo
 GEMS_API Value sum(const Operand& x, int axis = -1);
 GEMS_API Value max(const Operand& x, int axis = -1, Nan nan = Nan::ignore);
 GEMS_API Value min(const Operand& x, int axis = -1, Nan nan = Nan::ignore);
-/// The matrix product `a * b + sum`, in the type of `sum`. Leading dimensions are a batch.
-GEMS_API Value dot(const Operand& a, const Operand& b, const Operand& sum);
+/// The matrix product `a * b + sum`. Leading dimensions are a batch. It has the type of `sum`, or
+/// if that is a C++ number, that of the factors but at least f32 or i32.
+GEMS_API Value dot(const Operand& a, const Operand& b, const Operand& sum = 0);
 
 // Control flow.
 

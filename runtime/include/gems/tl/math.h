@@ -3,6 +3,7 @@
 
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "gems/tl/core.h"
 
@@ -14,13 +15,14 @@ GEMS_API Value sin(const Operand& x);
 GEMS_API Value cos(const Operand& x);
 GEMS_API Value floor(const Operand& x);
 GEMS_API Value ceil(const Operand& x);
-/// `a * b + c`, rounded once on any device. Where either will do, `multiply_add` is never slower.
+/// `a * b + c`, in f32 and f64 rounded once on any device. Where either will do, `multiply_add` is
+/// never slower.
 GEMS_API Value fma(const Operand& a, const Operand& b, const Operand& c);
 /// Rounded to nearest even on any device.
 GEMS_API Value sqrt_rn(const Operand& x);
 GEMS_API Value div_rn(const Operand& a, const Operand& b);
-/// A function of libdevice that takes and gives reals: `libdevice("pow", {x, 1.5})`.
-GEMS_API Value libdevice(std::string_view name, std::initializer_list<Operand> operands,
+/// A function of libdevice, by a name from docs/triton-ir.md: `libdevice("pow", {x, 1.5})`.
+GEMS_API Value libdevice(std::string_view name, const std::vector<Operand>& operands,
                          Location at = Location::current());
 
 GEMS_API Value clamp(const Operand& x, const Operand& low, const Operand& high,

@@ -19,12 +19,14 @@ GEMS_API Value randn(const Operand& seed, const Operand& offset, int rounds = kP
 
 // Four for the price of one. The first is the one above.
 
-using Four = std::array<Value, 4>;
-
-GEMS_API Four randint4x(const Operand& seed, const Operand& offset, int rounds = kPhiloxRounds);
-GEMS_API Four rand4x(const Operand& seed, const Operand& offset, int rounds = kPhiloxRounds);
-GEMS_API Four randn4x(const Operand& seed, const Operand& offset, int rounds = kPhiloxRounds);
+GEMS_API std::array<Value, 4> randint4x(const Operand& seed, const Operand& offset,
+                                        int rounds = kPhiloxRounds);
+GEMS_API std::array<Value, 4> rand4x(const Operand& seed, const Operand& offset,
+                                     int rounds = kPhiloxRounds);
+GEMS_API std::array<Value, 4> randn4x(const Operand& seed, const Operand& offset,
+                                      int rounds = kPhiloxRounds);
 /// The generator itself. It turns a counter of 32-bit or of 64-bit integers into u32s or u64s.
-GEMS_API Four philox(const Operand& seed, const Four& counter, int rounds = kPhiloxRounds);
+GEMS_API std::array<Value, 4> philox(const Operand& seed, const std::array<Value, 4>& counter,
+                                     int rounds = kPhiloxRounds);
 
 }  // namespace gems::tl
