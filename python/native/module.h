@@ -62,8 +62,13 @@ void deliver_output();
 template <class Work>
 auto without_gil(const Work& work) {
   const auto run = [&] {
-    const WithoutGil scope;
-    return work();
+    try {
+      const WithoutGil scope;
+      return work();
+    } catch (const Error&) {
+      deliver_output();
+      throw;
+    }
   };
   if constexpr (std::is_void_v<decltype(work())>) {
     run();

@@ -185,6 +185,14 @@ View placeholder(nb::handle shape, nb::handle type) {
   return {Tensor::placeholder(dims_from(shape, "explain"), dtype_from(type, "explain"))};
 }
 
+/// By identity, `argmax(x) == 0` would be false without a word.
+nb::object equals(const View& self, nb::handle other) {
+  if (PyNumber_Check(other.ptr()) == 0) return nb::not_implemented();
+  const nb::object number =
+      nb::isinstance<View>(other) ? item_of(nb::cast<const View&>(other)) : nb::borrow(other);
+  return nb::bool_(item_of(self).equal(number));
+}
+
 void bind_properties(nb::class_<View>& type) {
   type.def_prop_ro("shape", [](const View& self) { return as_tuple(self.tensor.shape()); })
       .def_prop_ro(
@@ -226,6 +234,8 @@ void bind_conversions(nb::class_<View>& type) {
       .def("__bool__", [](const View& self) { return nb::bool_(item_of(self)); })
       .def("__int__", [](const View& self) { return nb::int_(item_of(self)); })
       .def("__float__", [](const View& self) { return nb::float_(item_of(self)); })
+      .def("__eq__", equals, nb::arg().none())
+      .def("__hash__", [](const View& self) { return std::hash<const View*>()(&self); })
       .def("__array__", to_array, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack__", to_capsule, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())

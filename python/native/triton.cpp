@@ -151,6 +151,10 @@ class Binding {
 
   Tensor view(const Parameter& parameter, nb::handle value) {
     void* const data = address(parameter, value);
+    if (reinterpret_cast<std::uintptr_t>(data) % size_of(parameter.dtype) != 0) {
+      fail(ErrorCode::invalid_argument, "[{}] The argument '{}' is not aligned to {} bytes.",
+           kernel_, parameter.name, size_of(parameter.dtype));
+    }
     if (data == nullptr || !needs_layouts_) return Tensor::wrap(data, parameter.dtype, {0});
     using List = std::vector<std::int64_t>;
     const auto [shape, strides, start, bytes] =

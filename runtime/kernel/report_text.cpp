@@ -120,12 +120,12 @@ std::uint64_t distance(std::uint64_t address, const Span& span) {
   return address < begin ? begin - address : address - std::min(address, last);
 }
 
-/// Like "argument 2 (out)".
+/// Like "argument 'out'", or "argument 2" if it has no name.
 std::string pointer_name(const KernelTraits& kernel, std::size_t pointer) {
   std::size_t index = 0;
   while (!kernel.parameters.at(index).is_pointer || pointer-- > 0) ++index;
   const std::string& name = kernel.parameters[index].name;
-  return fmt::format("argument {}{}", index + 1, name.empty() ? "" : " (" + name + ")");
+  return name.empty() ? fmt::format("argument {}", index + 1) : fmt::format("argument '{}'", name);
 }
 
 /// Where an access of `size` bytes went, counted in the tensor's elements if it is one of them.

@@ -230,3 +230,14 @@ def test_a_tensor_that_was_never_made_is_an_error():
         memoryview(blank)
     with pytest.raises(TypeError), pytest.warns(RuntimeWarning, match="uninitialized"):
         gems.ops.silu(blank)
+
+
+def test_one_element_compares_with_a_number():
+    first = gems.ops.argmax(-BLOCK)
+    assert first == 0
+    assert first != 0.5
+    assert first == gems.ops.amax(-BLOCK)
+    assert first not in (None, "0")
+    assert {first: 1}[first] == 1
+    with pytest.raises(gems.Error, match=r"f32\[4,6\]"):
+        assert gems.from_dlpack(BLOCK) == 0

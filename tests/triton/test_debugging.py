@@ -1,5 +1,9 @@
 """`device_print`, `device_assert` and the bounds check."""
 
+import concurrent.futures
+import contextlib
+import io
+
 import pytest
 import torch
 import triton
@@ -38,6 +42,21 @@ def test_device_assert():
         check_positive[(4,)](x, 8, debug=True)
     assert line_of(check_positive, "device_assert") in str(failure.value)
     check_positive[(4,)](x.abs(), 8, debug=True)
+
+
+def test_prints_come_before_the_fault_on_any_thread():
+    @triton.jit(debug=True)
+    def kernel(x):
+        tl.device_print("last words")
+        tl.device_assert(tl.load(x) > 0, "x must be positive")
+
+    def printed():
+        with contextlib.redirect_stdout(io.StringIO()) as text, pytest.raises(gems.KernelError):
+            kernel[(1,)](torch.zeros(1))
+        return text.getvalue()
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        assert "last words" in pool.submit(printed).result()
 
 
 def test_debugging_for_every_kernel(monkeypatch):
@@ -101,3 +120,12 @@ def test_a_bare_address_has_no_bounds():
     kernel = gather_eight.warmup(x, x, 2, grid=(1,))
     with gems.configured(check_bounds=True), pytest.raises(ValueError, match="only an address"):
         kernel[1, 1, 1](x.data_ptr(), x, 2)
+
+
+def test_the_bounds_of_a_tensor_of_gems():
+    x, out = torch.arange(16.0), gems.empty([8])
+    with gems.configured(check_bounds=True):
+        gather_eight[(1,)](gems.from_dlpack(x[::2]), out, 2)
+        assert out.tolist() == x[::2].tolist()
+        with pytest.raises(gems.KernelError, match="argument 'x'"):
+            gather_eight[(1,)](gems.from_dlpack(x[:14:2]), out, 2)

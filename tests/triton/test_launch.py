@@ -228,5 +228,7 @@ def test_python_runs_while_a_kernel_does():
 
 
 def test_errors_are_those_of_gems():
-    with pytest.raises(gems.InvalidArgumentError, match="not aligned to 4 bytes"):
+    with pytest.raises(
+        gems.InvalidArgumentError, match=r"argument '\w+' is not aligned to 4 bytes"
+    ):
         compiled_put("fp32", "fp32")(torch.empty(4).data_ptr() + 1, 1.0)

@@ -58,6 +58,6 @@ def _compile(kernel: CachingAutotuner, blocks: dict[str, int]) -> Any:
     # Without Inductor's promises that pointers are aligned: it realigns inputs only on a GPU.
     source = ASTSource(kernel.fn, meta["signature"], meta["constants"] | blocks)
     # `debug` keeps the checks of indices.
-    options = {"debug": True, "sanitize_overflow": False, "lanewise": True}
+    options = {"debug": True, "sanitize_overflow": False, "gems_inductor_lanewise": True}
     compiled = triton.compile(source, Driver().get_current_target(), options)
     return launcher_for(source, compiled.metadata).__call__

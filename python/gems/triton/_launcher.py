@@ -31,7 +31,10 @@ def launcher_for(source: Any, metadata: Any) -> native.Launcher:
     from gems.triton._errors import as_triton_errors
 
     if hasattr(source, "fn"):
-        ttir = _relocated(metadata.ttir, source.fn.fn.__code__.co_filename)
+        function = source.fn.fn  # None if it comes from one of Inductor's workers.
+        ttir = (
+            _relocated(metadata.ttir, function.__code__.co_filename) if function else metadata.ttir
+        )
         parameters = [
             _parameter(name, source.signature[name], (index,), source.constants)
             for index, name in enumerate(source.fn.arg_names)

@@ -13,8 +13,9 @@ class Options:
     debug: bool = False
     sanitize_overflow: bool = True
     ir_override: str | None = None
-    # For Inductor's kernels: the promise that a store overlaps an earlier load only lane for lane.
-    lanewise: bool = False
+    # The promise that a store overlaps an earlier load only lane for lane. It is not for users, and
+    # no kernel's parameter may have its name by chance.
+    gems_inductor_lanewise: bool = False
     backend_name: str = "cpu"
     arch: str = ""
 

@@ -48,7 +48,7 @@ def layout_of(kernel: str, name: str, argument: Any, element_bytes: int) -> Layo
             "Pass a tensor."
         )
     shape = list(tensor.shape)
-    strides = list(tensor.stride()) if hasattr(tensor, "stride") else _row_major(shape)
+    strides = _strides_of(tensor)
     if 0 in shape:
         return Layout([0], [1], 0, 0)
 
@@ -64,5 +64,9 @@ def layout_of(kernel: str, name: str, argument: Any, element_bytes: int) -> Layo
     return Layout(shape, strides, start, end - start)
 
 
-def _row_major(shape: list[int]) -> list[int]:
-    return [math.prod(shape[dim + 1 :]) for dim in range(len(shape))]
+def _strides_of(tensor: Any) -> list[int]:
+    if isinstance(tensor, gems.Tensor):
+        return list(tensor.strides)
+    if hasattr(tensor, "stride"):
+        return list(tensor.stride())
+    return [math.prod(tensor.shape[dim + 1 :]) for dim in range(len(tensor.shape))]

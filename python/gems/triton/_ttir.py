@@ -32,7 +32,7 @@ def simplify(module: Any, options: Options) -> Any:
     passes.common.add_cse(manager)
     passes.common.add_symbol_dce(manager)
     manager.run(module, "make_ttir")
-    if options.lanewise:
+    if options.gems_inductor_lanewise:
         kernel = module.get_function(module.get_entry_func_name())
         kernel.set_attr("gems.lanewise", ir.builder(module.context).get_unit_attr())
     return module

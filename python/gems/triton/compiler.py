@@ -25,11 +25,16 @@ Stage = Callable[[Any, dict[str, Any]], Any]
 
 class Backend(BaseBackend):
     def __init__(self, target: GPUTarget) -> None:
+        from triton._utils import type_canonicalisation_dict
+
         super().__init__(target)
         # Triton must find a file of this kind. Asked to keep only a GPU's binary, it drops ours.
         self.binary_ext = "source" if knobs.compilation.store_binary_only else "gems"
         # A kernel may name it with no import, as it may Triton's own `tl.extra.cuda.libdevice`.
         importlib.import_module("triton.language.extra.cpu.libdevice")
+        # Triton knows the other types of a `gems.Tensor` by the same names.
+        for bits in (16, 32, 64):
+            type_canonicalisation_dict.setdefault(f"f{bits}", f"fp{bits}")
 
     @staticmethod
     def supports_target(target: GPUTarget) -> bool:

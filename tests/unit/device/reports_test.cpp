@@ -334,7 +334,7 @@ TEST_P(ReportsOn, EachKindOfAccessIsCheckedBeforeItHappens) {
     const Tensor x = memory.slice(0, 1, 6);
     EXPECT_EQ(run(access_kernel(access), {1}, {2, x, 4}),
               fmt::format("kernel_fault: [k] {} is out of bounds at k.py:9 in program (0, 0, 0), "
-                          "lane (3). It is at element 5 of the nearest tensor, argument 2 (x_ptr): "
+                          "lane (3). It is at element 5 of the nearest tensor, argument 'x_ptr': "
                           "i32[5] spans elements 0 to 4.",
                           kind));
     EXPECT_THAT(values_of(memory), Each(0));

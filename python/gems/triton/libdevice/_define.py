@@ -55,7 +55,7 @@ def _builtin(name: str, operands: Operands, emit: Callable[[list[Any], Any, Any]
         values = _broadcast(_converted(arguments, operands, _semantic), _semantic)
         return emit(values, _semantic, _generator)
 
-    function.__name__ = name
+    function.__name__ = function.__qualname__ = name
     builtin: Builtin = tl.core.builtin(function)
     return builtin
 
