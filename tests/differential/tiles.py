@@ -50,6 +50,7 @@ class Terms:
 
 
 def constant(value, dtype):
+    require(value is not None, "what an atomic update gave, which depends on the order of lanes")
     if isinstance(value, Tile):
         if value.dtype != dtype:
             raise TypeError(f"{value.dtype} where {dtype} is needed")
