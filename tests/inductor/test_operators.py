@@ -155,3 +155,34 @@ def test_steps_of_adamw():
 
     with through_gems():
         torch.testing.assert_close(trained(torch.compile), trained(lambda step: step))
+
+
+@pytest.mark.parametrize("axis", [0, pytest.param(None, marks=slow)])
+def test_a_kernel_for_a_short_sum_stays_accurate_on_a_long_one(axis):
+    def function(x):
+        return x.sum(axis), x.var(axis)
+
+    compiled = torch.compile(function, dynamic=True)
+    with through_gems():
+        compiled(torch.rand(9, 16))
+    x = torch.tensor([0.1, 0.3]).repeat(16, 1_000_000).t().contiguous()
+    with torch.compiler.set_stance("fail_on_recompile"):
+        for ours, exact in zip(compiled(x), function(x.double()), strict=True):
+            torch.testing.assert_close(ours, exact.float(), rtol=1e-6, atol=0)
+
+
+@slow
+@pytest.mark.parametrize("dtype", [torch.bool, torch.uint8, torch.int16])
+def test_indexed_sums_of_narrow_types(dtype):
+    def function(x, index, terms):
+        return x.index_put((index,), terms, True), x.scatter_add(0, index, terms), x != 0
+
+    x, terms = torch.tensor([0, 0, 1, 0]).to(dtype), torch.tensor([3, 4, 5]).to(dtype)
+    check(function, x, torch.tensor([1, 1, 2]), terms)
+
+
+@slow
+def test_truth_values_as_bytes():
+    check(lambda x: (x > 0).view(torch.uint8) + 1, torch.randn(50))
+    check(lambda x: x.view(torch.uint8) + 1, torch.randn(50) > 0)
+    check(lambda x: ~x.view(torch.bool), torch.randint(2, (50,), dtype=torch.uint8))

@@ -15,6 +15,7 @@ from torch._inductor import choices, config
 from torch._inductor.codegen import common
 from torch._inductor.codegen.cpp import CppScheduling
 from torch._inductor.utils import run_and_get_code
+from torch.nn.attention.flex_attention import flex_attention
 
 import gems
 from tests.support.models import kernels_loaded, through_gems
@@ -63,6 +64,28 @@ def test_a_function_can_still_ask_for_cpp():
 def test_it_holds_on_other_threads():
     with concurrent.futures.ThreadPoolExecutor() as pool, through_gems():
         assert torch.equal(pool.submit(torch.compile(square), X).result(), square(X))
+
+
+def test_one_thread_can_undo_what_another_did():
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        pool.submit(gems.torch.disable_inductor).result()
+        assert config.cpu_backend == "cpp"
+        pool.submit(gems.torch.enable_inductor).result()
+        assert config.cpu_backend == "triton"
+
+
+@slow
+@pytest.mark.parametrize("is_template", [False, True])
+def test_what_needs_cpp_says_so(is_template):
+    def attend(x):
+        return flex_attention(x, x, x)
+
+    function, options = (attend, {}) if is_template else (square, {"cpp_wrapper": True})
+    with (
+        torch.no_grad(),
+        pytest.raises(RuntimeError, match=r'C\+\+ back end.*"cpu_backend": "cpp"'),
+    ):
+        torch.compile(function, options=options)(torch.randn(1, 2, 128, 16))
 
 
 def test_the_driver_of_a_gpu_stays_active():

@@ -3,6 +3,8 @@
 import contextlib
 import threading
 from collections.abc import Iterator
+from typing import Any
+from unittest import mock
 
 import torch
 from torch._inductor import config
@@ -32,6 +34,7 @@ def enable_inductor() -> None:
             changes.enter_context(_setting(products, _without_cpp(getattr(config, products))))
             changes.enter_context(_our_scheduling())
             changes.enter_context(_our_choices())
+            changes.enter_context(_narrow_sums_in_aten())
         except (ImportError, AttributeError) as error:
             raise UnavailableError(
                 f"[enable_inductor] PyTorch {torch.__version__} lacks a hook that Gems needs "
@@ -65,11 +68,13 @@ def _require_triton() -> None:
 
 @contextlib.contextmanager
 def _setting(name: str, value: str) -> Iterator[None]:
-    # An assignment holds for this thread alone. The others see the default.
+    # An assignment would hold for this thread alone, and outlast another thread's undoing.
+    from torch.utils._config_module import _UNSET_SENTINEL
+
     entry = config._config[name]  # type: ignore[attr-defined]
-    default, chosen = entry.default, getattr(config, name)
+    default, chosen = entry.default, entry.user_override.get()
     entry.default = value
-    setattr(config, name, value)
+    setattr(config, name, _UNSET_SENTINEL)
     try:
         yield
     finally:
@@ -110,3 +115,31 @@ def _our_choices() -> Iterator[None]:
         yield
     finally:
         unregister_inductor_choices("gems")
+
+
+@contextlib.contextmanager
+def _narrow_sums_in_aten() -> Iterator[None]:
+    """Triton has no atomic addition of types under 32 bits, but for reals."""
+    from torch._inductor import lowering
+
+    put, leaves_scatter = lowering.index_put_impl_, lowering.use_scatter_fallback  # type: ignore[attr-defined]
+
+    def lacks_addition(device: str, dtype: torch.dtype) -> bool:
+        is_narrow = dtype.itemsize < 4 and not dtype.is_floating_point
+        return is_narrow and device == "cpu" and config.cpu_backend == "triton"
+
+    def index_put(x: Any, indices: Any, values: Any, adds: bool, *rest: Any, **named: Any) -> Any:
+        if adds and lacks_addition(x.get_device().type, x.get_dtype()):
+            return lowering.index_put_fallback(x, indices, values, adds)
+        return put(x, indices, values, adds, *rest, **named)
+
+    def use_scatter_fallback(op: Any, how: str | None, dtype: torch.dtype, *rest: Any) -> bool:
+        _, device, _ = rest
+        return (how is not None and lacks_addition(device, dtype)) or leaves_scatter(
+            op, how, dtype, *rest
+        )
+
+    with mock.patch.multiple(
+        lowering, index_put_impl_=index_put, use_scatter_fallback=use_scatter_fallback
+    ):
+        yield

@@ -11,26 +11,21 @@ from torch._inductor import config
 from torch._inductor.choices import InductorChoices
 from torch._inductor.codegen.common import BackendFeature
 from torch._inductor.codegen.simd_kernel_features import SIMDKernelFeatures
-from torch._inductor.codegen.triton import FixedTritonConfig, TritonKernel, TritonScheduling
+from torch._inductor.codegen.triton import TritonKernel, TritonScheduling
 from torch._inductor.custom_graph_pass import get_hash_for_files
+from torch._inductor.virtualized import V
 from torch.utils._ordered_set import OrderedSet
 
+from gems._errors import UnavailableError
 from gems.torch import _tiles
+from gems.torch._kernel import Kernel
 
 
-class Kernel(TritonKernel):
-    """A kernel with one tile, so that nothing is tuned and it is compiled once."""
-
-    def __init__(self, tiling: dict[str, sympy.Expr], **options: Any) -> None:
-        whole_rows = options.get("override_persistent_reduction")
-        tile = _tiles.choose(tiling, options["features"], whole_rows)
-        blocks = {f"{axis.upper()}BLOCK": side for axis, side in tile.sides.items()}
-        options.update(
-            fixed_config=FixedTritonConfig(blocks),
-            override_persistent_reduction=tile.has_whole_rows,
-            override_cooperative_reduction=False,
-        )
-        super().__init__(tiling, **options)
+def _needs_cpp(what: str) -> UnavailableError:
+    return UnavailableError(
+        f"[torch.compile] {what} needs Inductor's C++ back end. Compile this function with "
+        'options={"cpu_backend": "cpp"}, or call gems.torch.disable_inductor().'
+    )
 
 
 class Scheduling(TritonScheduling):
@@ -59,6 +54,9 @@ class Scheduling(TritonScheduling):
             )
         return super().create_kernel_choices(features, [tiling], options)
 
+    def codegen_template(self, *arguments: Any, **options: Any) -> str | None:
+        raise _needs_cpp("A template for the CPU, such as that of flex_attention,")
+
     def add_multi_kernel_choices(
         self, kernel: TritonKernel, kernel_args: list[Any], kernel_kwargs: dict[str, Any]
     ) -> list[TritonKernel]:
@@ -76,6 +74,8 @@ class Scheduling(TritonScheduling):
         get_kernel_metadata: Callable[..., tuple[str, str]],
     ) -> None:
         """Has the generated Python call our loader, and leave Triton's active driver alone."""
+        if V.graph.cpp_wrapper:
+            raise _needs_cpp("A wrapper in C++, such as that of AOTInductor,")
         source = textwrap.dedent(src_code).replace(kernel.gen_driver_setup("cpu"), "").strip()
         origins = "\n".join(get_kernel_metadata(node_schedule, wrapper))
         wrapper.define_kernel(

@@ -66,7 +66,7 @@ def choose(axes: Mapping[str, Expr], features: SIMDKernelFeatures, whole_rows: b
     contiguous = max(reversed(extents), key=traffic.__getitem__)
     is_in_order = whole_rows or features.contains_op("scan")
     if kept.get(contiguous, 0) >= _SHORTEST_ROW and not is_in_order:
-        # A sum of columns takes one row at a time, unless that is too inexact.
+        # A reduction of columns takes one row at a time, unless that is too inexact.
         columns = _grown({contiguous: _ACCUMULATORS}, kept, 1)
         rows = 1 if length <= _LONGEST_CHAIN else _VECTOR
         return Tile(columns | dict.fromkeys(reduced, 1) | {last: rows})
