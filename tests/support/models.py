@@ -10,6 +10,7 @@ from torch._inductor import config
 from torch._inductor.codecache import PyCodeCache
 
 import gems
+from tests.support import kinks
 
 
 @pytest.fixture(autouse=True)
@@ -62,10 +63,12 @@ def check_inference(model, output_of, *inputs):
 def check_training_step(model, loss_of, *inputs):
     """The loss and each gradient, and after a step of a compiled optimiser the whole state."""
     model.train()
-    eager = _step(copy.deepcopy(model), loss_of, inputs)
+    plain = copy.deepcopy(model)
     precise, *precise_inputs = _in_f64(model, *inputs)
-    exact = _step(precise, loss_of, precise_inputs)
+    seen = kinks.watch(model)
     actual = _step(model, loss_of, inputs, torch.compile, through_gems)
+    eager = _step(kinks.follow(plain, seen), loss_of, inputs)
+    exact = _step(kinks.follow(precise, seen), loss_of, precise_inputs)
     assert actual.keys() == eager.keys()
     for name, value in actual.items():
         if value.is_floating_point():
