@@ -81,11 +81,12 @@ def test_what_needs_cpp_says_so(is_template):
         return flex_attention(x, x, x)
 
     function, options = (attend, {}) if is_template else (square, {"cpp_wrapper": True})
-    with (
-        torch.no_grad(),
-        pytest.raises(RuntimeError, match=r'C\+\+ back end.*"cpu_backend": "cpp"'),
-    ):
-        torch.compile(function, options=options)(torch.randn(1, 2, 128, 16))
+    x = torch.randn(1, 2, 128, 16)
+    with torch.no_grad(), config.patch({"cpp.cxx": ("g++",)}):
+        with pytest.raises(RuntimeError, match=r'C\+\+ back end.*"cpu_backend": "cpp"'):
+            torch.compile(function, options=options)(x)
+        as_advised = torch.compile(function, options=options | {"cpu_backend": "cpp"})
+        torch.testing.assert_close(as_advised(x), function(x))
 
 
 def test_the_driver_of_a_gpu_stays_active():
