@@ -4,7 +4,13 @@ import pytest
 import torch
 import transformers
 
-from tests.support.models import check_inference, check_training_step, through_gems
+from tests.support.models import (
+    check_inference,
+    check_training_step,
+    language_loss,
+    logits,
+    through_gems,
+)
 
 VOCABULARY = 131
 slow = pytest.mark.slow
@@ -68,14 +74,6 @@ def padded_tokens(batch=3, length=21):
     mask = torch.ones(batch, length, dtype=torch.int64)
     mask[0, -5:] = 0
     return torch.randint(VOCABULARY, (batch, length)), mask
-
-
-def logits(model, tokens, mask):
-    return model(tokens, attention_mask=mask).logits
-
-
-def language_loss(model, tokens, mask):
-    return model(tokens, attention_mask=mask, labels=tokens.masked_fill(mask == 0, -100)).loss
 
 
 @slow

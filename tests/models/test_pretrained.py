@@ -6,10 +6,16 @@ import timm
 import torch
 import transformers
 
-from tests.support.models import check_inference, check_training_step
+from tests.support.models import check_inference, check_training_step, language_loss, logits
 
-NO_DROPOUT = {
-    "distilbert/distilgpt2": {"resid_pdrop": 0, "embd_pdrop": 0, "attn_pdrop": 0},
+# No dropout, whose random numbers differ under torch.compile.
+SETTINGS = {
+    "distilbert/distilgpt2": {
+        "resid_pdrop": 0,
+        "embd_pdrop": 0,
+        "attn_pdrop": 0,
+        "use_cache": False,
+    },
     "sentence-transformers/all-MiniLM-L6-v2": {
         "hidden_dropout_prob": 0,
         "attention_probs_dropout_prob": 0,
@@ -31,7 +37,7 @@ def load(kind, name, *texts):
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     batch = tokenizer(list(texts), padding=True, return_tensors="pt")
     return (
-        kind.from_pretrained(name, **NO_DROPOUT[name]),
+        kind.from_pretrained(name, **SETTINGS[name]),
         tokenizer,
         batch.input_ids,
         batch.attention_mask,
@@ -62,20 +68,13 @@ def embeddings(model, tokens, mask):
 
 
 def test_distilgpt2_counts_on(distilgpt2):
-    def logits(model, tokens, mask):
-        return model(tokens, attention_mask=mask, use_cache=False).logits
-
     model, tokenizer, *inputs = distilgpt2
     assert tokenizer.decode(check_inference(model, logits, *inputs)[0, -1].argmax()) == " seven"
 
 
 def test_distilgpt2_training_step(distilgpt2):
-    def loss(model, tokens, mask):
-        labels = tokens.masked_fill(mask == 0, -100)
-        return model(tokens, attention_mask=mask, labels=labels, use_cache=False).loss
-
     model, _, *inputs = distilgpt2
-    check_training_step(model, loss, *inputs)
+    check_training_step(model, language_loss, *inputs)
 
 
 def test_minilm_finds_the_like_sentence(minilm):

@@ -50,6 +50,18 @@ def assert_as_accurate(actual, eager, exact, what):
     assert error <= allowed, f"{what}: an error of {error:.3g}, in a norm of {exact.norm():.3g}"
 
 
+def logits(model, tokens, mask):
+    return model(tokens, attention_mask=mask).logits
+
+
+def language_loss(model, tokens, mask):
+    """In place of the model's own, which is in f32 even where the model is in f64."""
+    scores = logits(model, tokens, mask)[:, :-1].flatten(0, 1)
+    labels = tokens.masked_fill(mask == 0, -100)[:, 1:].flatten()
+    wide = torch.promote_types(scores.dtype, torch.float32)
+    return torch.nn.functional.cross_entropy(scores.to(wide), labels)
+
+
 def check_inference(model, output_of, *inputs):
     model.eval()
     with torch.no_grad():
@@ -69,6 +81,7 @@ def check_training_step(model, loss_of, *inputs):
     actual = _step(model, loss_of, inputs, torch.compile, through_gems)
     eager = _step(kinks.follow(plain, seen), loss_of, inputs)
     exact = _step(kinks.follow(precise, seen), loss_of, precise_inputs)
+    assert exact["the loss"].dtype == torch.float64
     assert actual.keys() == eager.keys()
     for name, value in actual.items():
         if value.is_floating_point():
@@ -80,7 +93,7 @@ def check_training_step(model, loss_of, *inputs):
 def _step(model, loss_of, inputs, prepare=lambda f: f, phase=contextlib.nullcontext):
     optimiser = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9, weight_decay=0.01)
     with phase():
-        loss = loss_of(prepare(model), *inputs)
+        loss = prepare(loss_of)(model, *inputs)
     with phase():
         loss.backward()
     results = {"the loss": loss.detach()}
