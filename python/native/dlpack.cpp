@@ -225,7 +225,8 @@ bool requires_gradient(nb::handle object) {
 /// PyTorch exports `z.conj().imag` without its sign. Asking is slow, so it is done only where an
 /// imaginary part can start: at an odd element.
 void check_not_negated(nb::handle object, const Tensor& tensor, std::string_view who) {
-  if ((reinterpret_cast<std::uintptr_t>(tensor.data()) & size_of(tensor.dtype())) == 0) return;
+  const std::size_t pair = 2 * size_of(tensor.dtype());
+  if ((reinterpret_cast<std::uintptr_t>(tensor.data()) & (pair - 1)) == 0) return;
   if (!class_attribute(object, names().is_neg)) return;
   if (!is_true(PyObject_CallMethodNoArgs(object.ptr(), names().is_neg))) return;
   fail(ErrorCode::invalid_argument,

@@ -61,8 +61,10 @@ Dims dims_of(const std::vector<std::int64_t>& values) {
 /// The arguments of one launch. What is rare is left to `gems.triton._tensors`.
 class Binding {
  public:
-  Binding(const std::string& kernel, std::size_t pointers, std::size_t values, bool needs_layouts)
-      : kernel_(kernel), needs_layouts_(needs_layouts) {
+  Binding(const std::string& kernel, Device device, std::size_t pointers, std::size_t values)
+      : kernel_(kernel),
+        device_(device),
+        needs_layouts_(device != Device() || options().check_bounds == true) {
     tensors_.reserve(pointers);  // The arguments point into it.
     arguments_.reserve(values);
   }
@@ -80,12 +82,12 @@ class Binding {
   }
 
   /// Needs no GIL.
-  void launch(const CompiledKernel& kernel, const Grid& grid, Device device) {
-    if (device == Device()) {
+  void launch(const CompiledKernel& kernel, const Grid& grid) {
+    if (device_ == Device()) {
       kernel.launch(grid, arguments_);
       return;
     }
-    const Staging staging(std::move(storages_), device);
+    const Staging staging(std::move(storages_), device_);
     for (Tensor& tensor : tensors_) tensor = staging.view_of(tensor);
     kernel.launch(grid, arguments_);
     staging.copy_back();
@@ -151,9 +153,11 @@ class Binding {
 
   Tensor view(const Parameter& parameter, nb::handle value) {
     void* const data = address(parameter, value);
-    if (reinterpret_cast<std::uintptr_t>(data) % size_of(parameter.dtype) != 0) {
-      fail(ErrorCode::invalid_argument, "[{}] The argument '{}' is not aligned to {} bytes.",
-           kernel_, parameter.name, size_of(parameter.dtype));
+    if (device_ != Device() &&
+        reinterpret_cast<std::uintptr_t>(data) % size_of(parameter.dtype) != 0) {
+      fail(ErrorCode::invalid_argument,
+           "[{}] The argument '{}' is not aligned to {} bytes, as {} needs. Pass a clone of it.",
+           kernel_, parameter.name, size_of(parameter.dtype), device_.id());
     }
     if (data == nullptr || !needs_layouts_) return Tensor::wrap(data, parameter.dtype, {0});
     using List = std::vector<std::int64_t>;
@@ -186,6 +190,7 @@ class Binding {
   }
 
   const std::string& kernel_;
+  Device device_;
   bool needs_layouts_;
   std::vector<Tensor> tensors_;
   std::vector<Storage> storages_;
@@ -222,13 +227,12 @@ class Launcher {
                       parameters_.size(), std::max(given.size(), kFirstArgument) - kFirstArgument));
     }
     const Grid grid{programs(given[0]), programs(given[1]), programs(given[2])};
-    const bool needs_layouts = device_ != Device() || options().check_bounds == true;
-    Binding binding(kernel_.name(), pointers_, values_, needs_layouts);
+    Binding binding(kernel_.name(), device_, pointers_, values_);
     for (std::size_t index = 0; index < parameters_.size(); ++index) {
       binding.add(parameters_[index], given[kFirstArgument + index]);
     }
     call_hook(given[kEnterHook], given[kMetadata]);
-    without_gil([&] { binding.launch(kernel_, grid, device_); });
+    without_gil([&] { binding.launch(kernel_, grid); });
     call_hook(given[kExitHook], given[kMetadata]);
   }
 

@@ -71,9 +71,10 @@ Tensor Tensor::wrap(void* data, DType dtype, const Dims& shape, const Dims& stri
   if (!data && tensor.numel_ > 0) {
     fail(ErrorCode::invalid_argument, "[tensor] The data of {} is null.", to_string(tensor));
   }
-  if (reinterpret_cast<std::uintptr_t>(data) % size_of(dtype) != 0) {
-    fail(ErrorCode::invalid_argument, "[tensor] The data of {} is not aligned to {} bytes.",
-         to_string(tensor), size_of(dtype));
+  if (device != Device() && reinterpret_cast<std::uintptr_t>(data) % size_of(dtype) != 0) {
+    fail(ErrorCode::invalid_argument,
+         "[tensor] The data of {} is not aligned to {} bytes, as {} needs.", to_string(tensor),
+         size_of(dtype), device.id());
   }
   tensor.data_ = data;
   tensor.owner_ = std::move(owner);

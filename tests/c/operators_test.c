@@ -116,8 +116,6 @@ static void refuses_bad_tensors(void) {
   REFUSES_TENSOR(x.shape = ((int64_t[]){2, -3}), GEMS_INVALID_ARGUMENT,
                  "[tensor] The shape [2,-3] has a negative size.");
   REFUSES_TENSOR(x.data = NULL, GEMS_INVALID_ARGUMENT, "[tensor] The data of f32[2,3] is null.");
-  REFUSES_TENSOR(x.byte_offset = 2, GEMS_INVALID_ARGUMENT,
-                 "[tensor] The data of f32[2,3] is not aligned to 4 bytes.");
   REFUSES_TENSOR(x.byte_offset = (uint64_t)-4, GEMS_INVALID_ARGUMENT,
                  "The byte offset 18446744073709551612 is too large.");
   REFUSES_TENSOR(x.device.device_type = kDLExtDev, GEMS_UNAVAILABLE,

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 import torch
 from torch.nn import functional
+from torch.utils._pytree import tree_map_only
 
 import gems
+from tests.support.addresses import at_an_odd_address
 
 # The name of each operator, PyTorch's function, and the arguments of both.
 X, Y = torch.randn(2, 6, 6, generator=torch.Generator().manual_seed(0))
@@ -41,6 +43,15 @@ def test_matches_pytorch(name, peer, args, kwargs):
     out = torch.zeros_like(expected)
     assert op(*args, **kwargs, out=out) is out
     torch.testing.assert_close(out, expected)
+
+
+@pytest.mark.parametrize(("name", "peer", "args", "kwargs"), CALLS, ids=[call[0] for call in CALLS])
+def test_tensors_may_start_at_any_byte(name, peer, args, kwargs):
+    expected = peer(*args, **kwargs)
+    args, kwargs, out = tree_map_only(
+        torch.Tensor, at_an_odd_address, (args, kwargs, torch.zeros_like(expected))
+    )
+    torch.testing.assert_close(getattr(gems.ops, name)(*args, **kwargs, out=out), expected)
 
 
 def test_libraries_mix_in_one_call():

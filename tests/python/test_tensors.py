@@ -184,7 +184,6 @@ def test_a_call_keeps_nothing(make):
         (np.ones(2, np.uint16), ValueError, r"\[silu\] Gems has no uint16"),
         (torch.ones(2, dtype=torch.complex64), ValueError, "no complex64"),
         (torch.ones(2).to(torch.float8_e5m2), ValueError, "no float8"),
-        (np.zeros(9, np.uint8)[1:].view(np.float32), ValueError, "not aligned to 4 bytes"),
         (torch.ones(2, requires_grad=True), ValueError, r"detach\(\)"),
         (torch.nn.Parameter(torch.ones(2)), ValueError, r"detach\(\)"),
         (torch.tensor([1j]).conj().imag, ValueError, r"resolve_neg\(\)"),

@@ -8,6 +8,7 @@ import triton.language as tl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import gems
+from tests.support.addresses import at_an_odd_address
 from tests.triton.support import assert_same, check, sample
 
 
@@ -86,5 +87,7 @@ def test_refusals():
     x = torch.zeros(16)
     with pytest.raises(gems.Error, match="f64"):
         add_one[(1,)](x.double(), x.double(), 1, 16)
+    with pytest.raises(ValueError, match="argument 'x' is not aligned to 4 bytes, as toy:1 needs"):
+        add_one[(1,)](at_an_odd_address(x), x, 1, 16)
     with pytest.raises(ValueError, match="only an address, so Gems cannot copy it to toy:1"):
         add_one.warmup(x, x, 1, 16, grid=(1,))[1, 1, 1](x.data_ptr(), x, 1, 16)

@@ -228,7 +228,5 @@ def test_python_runs_while_a_kernel_does():
 
 
 def test_errors_are_those_of_gems():
-    with pytest.raises(
-        gems.InvalidArgumentError, match=r"argument '\w+' is not aligned to 4 bytes"
-    ):
-        compiled_put("fp32", "fp32")(torch.empty(4).data_ptr() + 1, 1.0)
+    with pytest.raises(gems.InvalidArgumentError, match="'value' must be an integer of 8 bits"):
+        compiled_put("i8", "i8")(torch.empty(1, dtype=torch.int8), 128)

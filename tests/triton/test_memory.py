@@ -6,6 +6,8 @@ import triton
 import triton.language as tl
 from triton.tools.tensor_descriptor import TensorDescriptor
 
+from tests.support.addresses import at_an_odd_address
+from tests.support.device import needs_host_memory
 from tests.triton.support import NAN, assert_same, check, only_if, sample, usual
 
 pad = torch.nn.functional.pad
@@ -24,6 +26,19 @@ def test_masks_and_hints():
     expected = pad(x, (0, 6), value=-1) + x[0]
     expected[3] = 0
     assert_same(out, expected)
+
+
+@needs_host_memory
+@pytest.mark.parametrize("n", [1000, 2**23])  # The larger would go past the caches, if aligned.
+def test_tensors_may_start_at_any_byte(n):
+    @triton.jit
+    def kernel(x, out, n):
+        i = tl.program_id(0) * 256 + tl.arange(0, 256)
+        tl.store(out + i, tl.load(x + i, i < n) + tl.load(x + i // 3, i < n) * tl.load(x), i < n)
+
+    x, out = at_an_odd_address(torch.arange(n) % 7 + 2.0), at_an_odd_address(torch.zeros(n))
+    kernel[(triton.cdiv(n, 256),)](x, out, n)
+    assert_same(out, x + x[torch.arange(n) // 3] * 2)
 
 
 def test_a_load_sees_memory_before_a_later_store():

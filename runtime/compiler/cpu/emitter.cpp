@@ -10,6 +10,9 @@ namespace gems::compiler {
 
 using namespace mlir;
 
+/// A tensor may start at any byte, and the processor's loads and stores do not mind.
+constexpr unsigned kAlignment = 1;
+
 int width_of(Value value) {
   const auto vector = dyn_cast<VectorType>(value.getType());
   return vector ? static_cast<int>(vector.getNumElements()) : 1;
@@ -114,14 +117,13 @@ Value Emitter::load(Value address, Type element, int width, Value mask, Value ot
     return compare(Predicate::ne, load(address, getI8Type(), width, mask, other), 0);
   }
   const Type type = vector_of(element, width);
-  const auto alignment = static_cast<unsigned>(bytes_of(element));
   const bool gathers = width_of(address) > 1;
-  if (!mask && !gathers) return LLVM::LoadOp::create(*this, type, address, alignment);
+  if (!mask && !gathers) return LLVM::LoadOp::create(*this, type, address, kAlignment);
 
   mask = widen(mask ? mask : integer(getI1Type(), 1), width);
   other = widen(other ? other : zero(element), width);
-  if (gathers) return LLVM::masked_gather::create(*this, type, address, mask, other, alignment);
-  if (width > 1) return LLVM::MaskedLoadOp::create(*this, type, address, mask, other, alignment);
+  if (gathers) return LLVM::masked_gather::create(*this, type, address, mask, other, kAlignment);
+  if (width > 1) return LLVM::MaskedLoadOp::create(*this, type, address, mask, other, kAlignment);
   return branch(
       mask, type, [&] { return Values{load(address, element, 1)}; },
       [&] { return Values{other}; })[0];
@@ -132,14 +134,13 @@ void Emitter::store(Value address, Value value, Value mask) {
   if (getElementTypeOrSelf(value).isInteger(1)) {
     value = op<arith::ExtUIOp>(vector_of(getI8Type(), width), value);
   }
-  const auto alignment = static_cast<unsigned>(bytes_of(getElementTypeOrSelf(value)));
   if (width_of(address) > 1) {
     mask = widen(mask ? mask : integer(getI1Type(), 1), width);
-    LLVM::masked_scatter::create(*this, value, address, mask, alignment);
+    LLVM::masked_scatter::create(*this, value, address, mask, kAlignment);
   } else if (mask && width > 1) {
-    LLVM::MaskedStoreOp::create(*this, value, address, widen(mask, width), alignment);
+    LLVM::MaskedStoreOp::create(*this, value, address, widen(mask, width), kAlignment);
   } else {
-    when(mask, [&] { LLVM::StoreOp::create(*this, value, address, alignment); });
+    when(mask, [&] { LLVM::StoreOp::create(*this, value, address, kAlignment); });
   }
 }
 

@@ -23,7 +23,9 @@ class GEMS_API Tensor {
   /// A new row-major tensor whose elements are not set.
   static Tensor empty(const Dims& shape, DType dtype, Device device = default_device());
 
-  /// A row-major view of the caller's memory, which must outlive the tensor and its copies.
+  /// A row-major view of the caller's memory, which must outlive the tensor and its copies. On
+  /// the CPU it may start at any byte, as weights in a mapped file do. Other devices need elements
+  /// to be aligned.
   static Tensor wrap(void* data, DType dtype, const Dims& shape);
   /// The same with any strides, also zero and negative ones. Every copy keeps `owner` alive.
   static Tensor wrap(void* data, DType dtype, const Dims& shape, const Dims& strides,

@@ -24,6 +24,14 @@ TEST(Tensor, ViewsShareMemory) {
   EXPECT_EQ(x.contiguous().data(), x.data());
 }
 
+TEST(Tensor, MayStartAtAnyByteOfTheHost) {
+  alignas(8) std::array<char, 17> bytes{};
+  const Tensor x = Tensor::wrap(&bytes[1], f32, {2, 2});
+  x.assign(filled(f32, {2, 2}, 3));
+  x.set({0, 1}, 5);
+  EXPECT_THAT(values_of(x.transpose(0, 1).contiguous()), ElementsAre(3, 3, 5, 3));
+}
+
 TEST(Tensor, AViewKeepsItsOwnerAlive) {
   auto owner = std::make_shared<float>(1);
   const std::weak_ptr<float> watch = owner;
@@ -35,14 +43,12 @@ TEST(Tensor, AViewKeepsItsOwnerAlive) {
 }
 
 TEST(Tensor, RefusesWhatCannotBe) {
-  alignas(8) std::array<char, 8> bytes{};
   const Tensor x = filled(f32, {2, 3}, 0);
   EXPECT_THAT([] { Tensor::placeholder({2, -1}, f32); }, Invalid("negative size"));
   EXPECT_THAT([] { Tensor::placeholder({1LL << 40, 1LL << 40}, u8); },
               Invalid("too many elements"));
   EXPECT_THAT([] { Tensor::placeholder(Dims(65, 1), u8); }, Invalid("the limit is 64"));
   EXPECT_THAT([] { Tensor::wrap(nullptr, f32, {1}); }, Invalid("is null"));
-  EXPECT_THAT([&] { Tensor::wrap(&bytes[1], f32, {1}); }, Invalid("not aligned to 4 bytes"));
   EXPECT_THAT([&] { x.as_strided({2}, {INT64_MAX}); }, Invalid("do not fit the shape"));
   EXPECT_THAT([&] { x.slice(1, 2, 4); }, Invalid("2:4:1 is not a range"));
   EXPECT_THAT([&] { x.transpose(0, 1).view({6}); }, Invalid("must be contiguous"));

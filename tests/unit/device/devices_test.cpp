@@ -282,5 +282,12 @@ TEST_F(Devices, HaveADefaultForTheProcessAndOneForEachThread) {
                           "[device] This thread's default device is " + to_string(cpu) + "."));
 }
 
+TEST_F(Devices, NeedAlignedElements) {
+  const Tensor memory = Tensor::empty({8}, u8, Device::open("beta"));
+  void* const odd = memory.slice(0, 1, 8).data();
+  EXPECT_THAT(error_of([&] { Tensor::wrap(odd, f32, {1}, {1}, nullptr, memory.device()); }),
+              HasSubstr("The data of f32[1] is not aligned to 4 bytes, as beta:0 needs."));
+}
+
 }  // namespace
 }  // namespace gems::test
