@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import torch
+from torch.utils.dlpack import from_dlpack
 
 import gems
 from bench.python import kernels
@@ -13,7 +14,7 @@ def cases(wanted: Wanted) -> Iterator[Case]:
     x, y, out = torch.tensor([1.0]), torch.tensor([2.0]), torch.tensor([0.0])
     ours, theirs = gems.ops.add, torch.add
     if wanted(name := "python/add"):
-        torch.testing.assert_close(torch.from_dlpack(ours(x, y)), x + y)
+        torch.testing.assert_close(from_dlpack(ours(x, y)), x + y)
         yield race(Case(name, "torch"), lambda: ours(x, y), lambda: theirs(x, y))
     if wanted(name := "python/add_out"):
         ours(x, y, out=out)

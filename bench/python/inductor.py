@@ -25,7 +25,8 @@ def gpt2(layers: int) -> torch.nn.Module:
     import transformers
 
     config = transformers.GPT2Config(n_layer=layers, use_cache=False)
-    return transformers.GPT2Model(config).eval()
+    model: torch.nn.Module = transformers.GPT2Model(config)
+    return model.eval()
 
 
 def llama(layers: int) -> torch.nn.Module:
@@ -39,7 +40,8 @@ def llama(layers: int) -> torch.nn.Module:
         num_hidden_layers=layers,
         use_cache=False,
     )
-    return transformers.LlamaModel(config).eval()
+    model: torch.nn.Module = transformers.LlamaModel(config)
+    return model.eval()
 
 
 def forward(model: Callable[..., tuple[torch.Tensor]]) -> torch.Tensor:

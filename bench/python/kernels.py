@@ -1,11 +1,13 @@
 """Triton kernels as they are written for a GPU: nothing in them is there for the CPU's sake."""
 
+from typing import TypeAlias
+
 import torch
 import triton
 import triton.language as tl
 from torch import Tensor
 
-Value = tl.tensor
+Value: TypeAlias = tl.tensor
 
 
 @triton.jit

@@ -4,12 +4,12 @@ Each has PyTorch's arguments and meaning, and runs where its tensors are. It ret
 `gems.Tensor`, or writes into `out` and returns that. One that a plug-in defines is here too.
 """
 
-from collections.abc import Callable as _Callable
+from typing import Any as _Any
 
 from gems import _errors, _native, _schemas
 
 
-def __getattr__(name: str) -> _Callable[..., object] | list[str]:
+def __getattr__(name: str) -> _Any:  # noqa: ANN401 (ops.pyi has the types)
     if name == "__all__":
         return __dir__()
     # Tools look for such names, and that should not load the plug-ins.

@@ -1,6 +1,7 @@
 """Puts Gems into Inductor as its CPU back end, and takes it out again."""
 
 import contextlib
+import importlib
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -120,9 +121,8 @@ def _our_choices() -> Iterator[None]:
 @contextlib.contextmanager
 def _narrow_sums_in_aten() -> Iterator[None]:
     """Triton has no atomic addition of types under 32 bits, but for reals."""
-    from torch._inductor import lowering
-
-    put, leaves_scatter = lowering.index_put_impl_, lowering.use_scatter_fallback  # type: ignore[attr-defined]
+    lowering: Any = importlib.import_module("torch._inductor.lowering")
+    put, leaves_scatter = lowering.index_put_impl_, lowering.use_scatter_fallback
 
     def lacks_addition(device: str, dtype: torch.dtype) -> bool:
         is_narrow = dtype.itemsize < 4 and not dtype.is_floating_point

@@ -4,13 +4,8 @@ from typing import Any
 
 import sympy
 import torch
-from torch._inductor.codegen.triton import (
-    FixedTritonConfig,
-    TritonKernel,
-    TritonKernelOverrides,
-    triton_type,
-    upcast_compute_type,
-)
+from torch._inductor.codegen.triton import FixedTritonConfig, TritonKernel, TritonKernelOverrides
+from torch._inductor.utils import triton_type, upcast_compute_type
 from torch._inductor.virtualized import ops
 from torch.utils._pytree import tree_leaves, tree_map
 

@@ -45,7 +45,9 @@ class Scheduling(TritonScheduling):
         (tiling,) = arguments
         if not features.is_reduction() and "y" not in tiling:
             one = sympy.S.One
-            tilings = [self.create_tiling(axes, [one]) for axes in _tiles.axes_to_try(features)]
+            tilings: list[dict[str, Any]] = [
+                self.create_tiling(axes, [one]) for axes in _tiles.axes_to_try(features)
+            ]
             tiling = (
                 self.get_first_compatible_tiling(
                     features.node_schedule, features.numel, one, tilings

@@ -25,6 +25,7 @@ class Emitter : public Arithmetic {
   static Type vector_of(Type element, int width);
 
   Value zero(Type element);
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it adds the rule for scalars.
   Value select(Value condition, Value yes, Value no);
   /// `a * b + c`, fused where the machine can.
   Value multiply_add(Value a, Value b, Value c);

@@ -28,12 +28,15 @@ struct Accumulator {
   Value term;
   arith::SelectOp choice;  ///< Null if there is no mask.
   tt::ReduceOp reduction;
+  TypedAttr neutral;
 };
 
 std::optional<Accumulator> as_accumulator(scf::ForOp loop, OpResult result) {
   auto reduction = result.hasOneUse() ? dyn_cast<tt::ReduceOp>(*result.user_begin()) : nullptr;
   Operation* combiner = reduction ? only_operation_of(reduction) : nullptr;
-  if (combiner == nullptr || !arith::getNeutralElement(combiner)) return std::nullopt;
+  if (combiner == nullptr) return std::nullopt;
+  const std::optional<TypedAttr> neutral = arith::getNeutralElement(combiner);
+  if (!neutral) return std::nullopt;
   const auto shape = tt::shape_of(result);
   if (std::cmp_not_equal(reduction.getAxis(), innermost(shape)) ||
       shape[reduction.getAxis()] < kShortestFolded ||
@@ -55,7 +58,7 @@ std::optional<Accumulator> as_accumulator(scf::ForOp loop, OpResult result) {
     return std::nullopt;
   }
   const Value term = update->getOperand(update->getOperand(0) == carried ? 1 : 0);
-  return Accumulator{carried, update, term, choice, reduction};
+  return Accumulator{carried, update, term, choice, reduction, *neutral};
 }
 
 void fold(scf::ForOp loop, OpResult result, Accumulator found) {
@@ -68,7 +71,7 @@ void fold(scf::ForOp loop, OpResult result, Accumulator found) {
     copy->setOperand(0, tile);
     return build.resize(copy->getResult(0), kept);
   };
-  const TypedAttr neutral = *arith::getNeutralElement(only_operation_of(found.reduction));
+  const TypedAttr neutral = found.neutral;
 
   OpOperand& initial = loop.getInitArgsMutable()[result.getResultNumber()];
   SplatElementsAttr lanes;

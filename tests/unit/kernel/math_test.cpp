@@ -161,12 +161,10 @@ TEST_P(Math, DoublesAndRarerFunctionsAreAsGoodAsSleef) {
     expect_within(bound, kernel_for(name + " %x", f64), doubles, exact, name);
   }
   const std::vector<float> floats = sweep<float>(1'000'003);
-  const std::vector<Function> rare{{"log2", std::log2},
-                                   {"expm1", std::expm1},
-                                   {"sqrt", std::sqrt, 0.5},
-                                   {"rsqrt", [](long double x) { return 1 / std::sqrt(x); }, 1.5},
-                                   {"floor", std::floor, 0},
-                                   {"roundeven", std::nearbyint, 0}};
+  const std::vector<Function> rare{
+      {"log2", std::log2},      {"expm1", std::expm1},
+      {"sqrt", std::sqrt, 0.5}, {"rsqrt", [](long double x) { return 1 / std::sqrt(x); }, 1.5},
+      {"floor", std::floor, 0}, {"roundeven", std::nearbyint, 0}};
   for (const auto& [name, exact, bound] : rare) {
     expect_within(bound, kernel_for(name + " %x", f32), floats, exact, name);
   }
