@@ -9,6 +9,13 @@ namespace {
 // Above this cost, writing a tile and reading it back beats evaluating it twice.
 constexpr int kWorthKeeping = 7;
 
+/// A reader computes such a tile before each row's loop, so it adds nothing to the cost of a lane.
+bool is_one_value_a_row(Value tile) {
+  if (tt::lanes_in(tile) == 1) return true;
+  auto broadcast = tile.getDefiningOp<tt::BroadcastOp>();
+  return broadcast && tt::shape_of(broadcast.getSource())[innermost(tt::shape_of(tile))] == 1;
+}
+
 }  // namespace
 
 bool writes_memory(Operation* op) {
@@ -82,7 +89,7 @@ bool StoragePlan::is_index(Value tile) {
 
 int StoragePlan::cost_to_evaluate(Value tile) {
   Operation* op = tile.getDefiningOp();
-  if (!tt::is_tile(tile) || !is_lanewise(op)) return 0;
+  if (!is_lanewise(op) || is_one_value_a_row(tile)) return 0;
   if (const auto found = costs_.find(tile); found != costs_.end()) return found->second;
   int cost = cost_of(op);
   if (cost == 0 && !is_index(tile)) {
