@@ -1,6 +1,7 @@
 #include "gems/tensor.h"
 
 #include <cmath>
+#include <cstring>
 
 #include "runtime/core/elements.h"
 #include "tests/support/sandbox.h"
@@ -30,6 +31,18 @@ TEST(Tensor, MayStartAtAnyByteOfTheHost) {
   x.assign(filled(f32, {2, 2}, 3));
   x.set({0, 1}, 5);
   EXPECT_THAT(values_of(x.transpose(0, 1).contiguous()), ElementsAre(3, 3, 5, 3));
+}
+
+TEST(Tensor, OfAnySizeStartsAtACacheLineAndHasItsOwnBytes) {
+  std::vector<Tensor> tensors;
+  for (std::int64_t size = 1; size < 1100; ++size) {
+    tensors.push_back(Tensor::empty({size}, u8, Device()));
+    std::memset(tensors.back().data(), static_cast<std::uint8_t>(size), size);
+  }
+  for (const Tensor& x : tensors) {
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(x.data()) % 64, 0);
+    EXPECT_THAT(values_of(x), testing::Each(x.numel() % 256));
+  }
 }
 
 TEST(Tensor, AViewKeepsItsOwnerAlive) {
