@@ -25,6 +25,7 @@ struct VersionedTensor {
   DLTensor dl_tensor;
 };
 
+constexpr DLTensor kBlank{.device = {kDLCPU, 0}};  // Zero is no type of device.
 constexpr std::uint64_t kReadOnly = 1;
 constexpr std::uint64_t kIsCopied = 2;
 constexpr std::uint8_t kBoolCode = 6;
@@ -245,7 +246,7 @@ std::optional<View> exchange(nb::handle object, Use use, std::string_view who) {
   // A loan does not say whether it is read-only, which a plain torch.Tensor never is.
   const bool loan_suffices = use != Use::keep && (use != Use::write || is_torch);
   if (loan_suffices && api->lend != nullptr) {
-    DLTensor lent{};
+    DLTensor lent = kBlank;
     if (api->lend(object.ptr(), &lent) == 0 && is_on_cpu(lent))
       return View{tensor_from(lent, use, who)};
   } else if (VersionedTensor* managed = nullptr; api->share(object.ptr(), &managed) == 0) {
@@ -263,7 +264,7 @@ struct Loan {
   // DLPack's shape and strides are not const.
   Dims shape = tensor.shape();
   Dims strides = tensor.strides();
-  Managed managed{};
+  Managed managed;
 };
 
 template <class Managed>
@@ -305,15 +306,15 @@ std::optional<View> import_tensor(nb::handle object, Use use, std::string_view w
 nb::object export_tensor(const View& view, bool is_versioned, bool is_copy) {
   if (is_versioned) {
     const std::uint64_t flags = (view.read_only ? kReadOnly : 0) | (is_copy ? kIsCopied : 0);
-    return lend(view.tensor, VersionedTensor{.version = {1, 0}, .flags = flags});
+    return lend(view.tensor,
+                VersionedTensor{.version = {1, 0}, .flags = flags, .dl_tensor = kBlank});
   }
   if (view.read_only) {
     throw nb::buffer_error(
-        "[__dlpack__] The tensor is read-only, which only DLPack 1 can say. Pass max_version=(1, "
-        "0) "
-        "or copy=True.");
+        "[__dlpack__] The tensor is read-only, which only DLPack 1 can say. "
+        "Pass max_version=(1, 0) or copy=True.");
   }
-  return lend(view.tensor, DLManagedTensor{});
+  return lend(view.tensor, DLManagedTensor{.dl_tensor = kBlank});
 }
 
 DeviceCode code_of(Device device) {
@@ -321,7 +322,7 @@ DeviceCode code_of(Device device) {
   return without_gil([&] {
     gems_device handle = nullptr;
     check(gems_open_device(device.id().c_str(), &handle));
-    DLDevice result{};
+    DLDevice result = kBlank.device;
     check(gems_device_to_dlpack(handle, &result));
     const auto [type, id] = std::bit_cast<AnyDevice>(result);
     return DeviceCode(type, id);

@@ -1,5 +1,7 @@
 #include "runtime/compiler/cpu/storage_plan.h"
 
+#include <mlir/Dialect/Arith/IR/Arith.h>
+
 namespace gems::compiler {
 
 using namespace mlir;

@@ -52,8 +52,8 @@ LogicalResult ReturnOp::verify() {
   return emitOpError("must give the types that its function declares");
 }
 
-LogicalResult CallOp::verifySymbolUses(SymbolTableCollection& symbols) {
-  auto callee = symbols.lookupNearestSymbolFrom<FuncOp>(*this, getCalleeAttr());
+LogicalResult CallOp::verifySymbolUses(SymbolTableCollection& table) {
+  auto callee = table.lookupNearestSymbolFrom<FuncOp>(*this, getCalleeAttr());
   if (!callee || callee.isExternal()) return emitOpError("names no tt.func that has a body");
   if (llvm::equal(getValues().getTypes(), callee.getArgumentTypes()) &&
       llvm::equal(getResultTypes(), callee.getResultTypes())) {

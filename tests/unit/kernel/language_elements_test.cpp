@@ -116,7 +116,7 @@ struct Fp8 {
   tl::Type type;
   int fraction_bits;
   int bias;
-  int greatest;  ///< The code of the greatest finite number.
+  std::uint8_t greatest;  ///< The code of the greatest finite number.
 
   double decode(int code) const {
     const int exponent = code >> fraction_bits;
