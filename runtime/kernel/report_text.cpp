@@ -50,7 +50,7 @@ std::vector<Record> take_records(const KernelTraits& kernel, std::span<const std
     std::size_t size = sizeof origin;
     for (const Operand& operand : site->operands) size += operand.record_bytes();
     if (size > bytes.size()) break;
-    records.push_back({origin, site, &bytes[0] + sizeof origin});
+    records.push_back({origin, site, bytes.data() + sizeof origin});
     bytes = bytes.subspan(size);
   }
   return records;
