@@ -73,8 +73,8 @@ Tensor Tensor::wrap(void* data, DType dtype, const Dims& shape, const Dims& stri
   }
   if (device != Device() && reinterpret_cast<std::uintptr_t>(data) % size_of(dtype) != 0) {
     fail(ErrorCode::invalid_argument,
-         "[tensor] The data of {} is not aligned to {} bytes, as {} needs.", to_string(tensor),
-         size_of(dtype), device.id());
+         "[tensor] The data of {} is not aligned to {} bytes, which only the CPU allows.",
+         to_string(tensor), size_of(dtype));
   }
   tensor.data_ = data;
   tensor.owner_ = std::move(owner);

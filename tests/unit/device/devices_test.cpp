@@ -285,8 +285,9 @@ TEST_F(Devices, HaveADefaultForTheProcessAndOneForEachThread) {
 TEST_F(Devices, NeedAlignedElements) {
   const Tensor memory = Tensor::empty({8}, u8, Device::open("beta"));
   void* const odd = memory.slice(0, 1, 8).data();
-  EXPECT_THAT(error_of([&] { Tensor::wrap(odd, f32, {1}, {1}, nullptr, memory.device()); }),
-              HasSubstr("The data of f32[1] is not aligned to 4 bytes, as beta:0 needs."));
+  EXPECT_THAT(
+      error_of([&] { Tensor::wrap(odd, f32, {1}, {1}, nullptr, memory.device()); }),
+      HasSubstr("The data of f32[1] is not aligned to 4 bytes, which only the CPU allows."));
 }
 
 }  // namespace
