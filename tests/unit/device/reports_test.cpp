@@ -96,7 +96,7 @@ TEST_F(Reports, AnAssertionHasItsOwnLinesThoughTheCodeIsTheSame) {
   EXPECT_THAT(at(R"(loc("a.py":3:1))"), Faults("failed at a.py:3 in program"));
   EXPECT_THAT(at(R"(loc(callsite("fine"("lib.py":7:1) at callsite("b.py":5:1 at "a.py":4:1))))"),
               Faults("failed at lib.py:7 (called from a.py:4) in program"));
-  EXPECT_THAT(at("loc(unknown)"), Faults("failed in program"));
+  EXPECT_THAT(at("loc(unknown)"), Faults("failed at TTIR:2 in program"));  // The function's line.
 }
 
 TEST_F(Reports, TheFirstProgramAndLaneAreNamedWhateverTheThreads) {

@@ -82,10 +82,8 @@ TEST(Misuse, OfTypes) {
   refused("pow is not defined for i32", [](auto, auto i) { tl::libdevice("pow", {i, 2}); });
   refused("popc is not defined for f32", [](auto, auto) { tl::libdevice("popc", {0.5}); });
   refused("exponent must be an integer", [](auto, auto i) { tl::libdevice("ldexp", {i, 0.5}); });
-  refused("products of reals to i32", [](auto, auto) {
-    const Value half = tl::full({2, 2}, 0.5, f32);
-    tl::dot(half, half, half.to(i32));
-  });
+  const auto one = [](DType type) { return tl::full({2, 2}, 1, type); };
+  refused("products of reals to i32", [&](auto, auto) { tl::dot(one(f32), one(f32), one(i32)); });
   refused("A seed must be an integer", [](auto, auto i) { tl::rand(0.5, i); });
   refused("32 bits or of 64", [](auto, auto i) { tl::philox(1, {i, i, i, i.to(i64)}); });
 }
