@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+import triton
 
 from tests.triton.support import INF, NAN, check, sample, usual
 
@@ -104,8 +105,11 @@ def test_float8_saturates_and_keeps_nan():
 def test_float8_moves_as_other_types_do():
     x, i = sample((8, 16), torch.float8_e4m3fn), sample((8, 16), torch.int32, 0, 7)
     wide = x.float()
+    constant = "tl.full(x.shape, 1.5, x.dtype)"
+    if triton.__version__.startswith("3.6"):  # Its front end cannot write a float8 constant.
+        constant = "tl.full(x.shape, 1.5, tl.float32).to(x.dtype)"
     expected = {
-        "tl.where(i > 3, x, tl.full(x.shape, 1.5, x.dtype))": torch.where(i > 3, wide, 1.5),
+        f"tl.where(i > 3, x, {constant})": torch.where(i > 3, wide, 1.5),
         "tl.load(x_at + i, i > 2, other=0.5)": torch.where(i > 2, wide.ravel()[i], 0.5),
         "tl.gather(x, i, 0).T": wide.gather(0, i.long()).T,
         "tl.abs(x)": wide.abs(),
