@@ -34,6 +34,10 @@ struct Reports {
 /// lower-reports: turns prints, assertions and bounds checks into work on a new last parameter.
 std::unique_ptr<mlir::Pass> lower_reports(Reports& reports);
 
+/// widen-sums: a reduction or scan that only adds or multiplies narrow reals does so in f32, and
+/// rounds each result once.
+std::unique_ptr<mlir::Pass> widen_sums();
+
 /// expand-fp8: keeps 8-bit reals as bits, and converts with integer arithmetic. Rounding toward
 /// zero is done in the same way.
 std::unique_ptr<mlir::Pass> expand_fp8();

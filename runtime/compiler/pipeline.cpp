@@ -36,6 +36,7 @@ Passes front_end(Reports& reports) {
   passes.push_back(expand_operations());
   passes.push_back(hoist_assertions());
   passes.push_back(lower_reports(reports));
+  passes.push_back(widen_sums());
   passes.push_back(expand_fp8());
   passes.push_back(split_carried_offsets());
   passes.push_back(createCanonicalizerPass());

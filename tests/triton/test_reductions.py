@@ -27,6 +27,23 @@ def test_reductions(dtype, axis):
     check(expected, x=x)
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_long_sums_of_halves_do_not_stall(dtype):
+    x = sample((16384, 2), torch.int8, 1, 3).to(dtype)  # Every sum is exact in float32.
+    row = x[:, 0].contiguous()
+    expected = {
+        "tl.sum(row, 0)": row.double().sum(),
+        "tl.sum(x, 0)": x.double().sum(0),
+        "tl.cumsum(row, 0).to(x.dtype)": row.double().cumsum(0),
+    }
+    check({expression: value.to(dtype) for expression, value in expected.items()}, x=x, row=row)
+
+
+def test_a_long_product_of_halves_is_rounded_once():
+    x = torch.full((4096,), 1 + 2**-10, dtype=torch.float16)
+    check({"tl.cumprod(x, 0)": x.double().cumprod(0).half()}, x=x, rtol=2**-10)
+
+
 def test_reductions_of_bits():
     x, flags = sample((8, 16), torch.uint32), sample((8, 4), torch.bool)
     expected = {
