@@ -94,12 +94,29 @@ def test_neighborhood_attention(dtype, dilation):
     )
 
 
+class StoredSoftmax(torch.autograd.Function):
+    """Liger leaves this gradient to PyTorch, in `dtype`, where the difference in it cancels."""
+
+    @staticmethod
+    def forward(context, scores, dtype):
+        context.stored = scores.softmax(-1).to(dtype)
+        return context.stored.double()
+
+    @staticmethod
+    def backward(context, gradient):
+        shares, gradient = context.stored, gradient.to(context.stored.dtype)
+        mean = (shares * gradient).sum(-1, keepdim=True)
+        return (shares * (gradient - mean)).double(), None
+
+
 @every_dtype
 def test_multi_token_attention(dtype):
     def formula(scores, weight, bias):
         later = torch.ones(37, 37, dtype=torch.bool).triu(1)
-        attention = scores.masked_fill(later, -torch.inf).softmax(-1)
-        return conv2d(pad(attention, (1, 1, 2, 0)), weight, bias).tril()
+        attention = StoredSoftmax.apply(scores.masked_fill(later, -torch.inf), dtype)
+        # Liger leaves this to PyTorch too, whose gradient in float16 is coarse on some CPUs.
+        operands = (each.to(dtype) for each in (pad(attention, (1, 1, 2, 0)), weight, bias))
+        return conv2d(*operands).tril().double()
 
     assert_same_function(
         lambda *inputs: liger.liger_multi_token_attention(*inputs, padding=1),

@@ -136,11 +136,14 @@ def test_jensen_shannon_divergence(dtype):
 
 @wide_range_dtypes
 def test_linear_jensen_shannon_divergence(dtype):
+    def log_probabilities(x, weight):
+        logits = linear(x.double(), weight.double()).to(dtype)  # As Liger stores them.
+        return logits.double().log_softmax(-1)
+
     teacher = last_layer(dtype)
-    log_p = linear(*(each.double() for each in teacher)).log_softmax(-1)
     assert_same_function(
         lambda *layer: liger.liger_fused_linear_jsd(*layer, *teacher),
-        lambda *layer: jensen_shannon(linear(*layer).log_softmax(-1), log_p, 0.5),
+        lambda *layer: jensen_shannon(log_probabilities(*layer), log_probabilities(*teacher), 0.5),
         *last_layer(dtype),
     )
 
