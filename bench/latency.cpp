@@ -1,12 +1,17 @@
-// What a call costs besides its work: detection, dispatch, the first compile, and a whole command.
+// What a call costs besides its work: detection, dispatch, prepared launches, compiling, and a
+// whole command.
 
 #include <benchmark/benchmark.h>
+#include <dlfcn.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <random>
 
 #include "bench/contest.h"
 #include "gems/gems.h"
@@ -62,6 +67,89 @@ void add_by_bare_kernel(benchmark::State& state) {
   kernel.launch({1}, a, b, sum, 1.0F, 1);
   if (sum.at({0}).to_double() != 5) state.SkipWithError("the sum is wrong");
   for ([[maybe_unused]] auto turn : state) kernel.launch({1}, a, b, sum, 1.0F, 1);
+}
+
+/// Three elements, in lines of their own.
+struct Sum {
+  const Tensor a = filled({1}, 2);
+  const Tensor b = filled({1}, 3);
+  const Tensor out = filled({1}, 0);
+
+  void time(benchmark::State& state, const auto& add) const {
+    add();
+    if (out.at({0}).to_double() != 5) state.SkipWithError("the sum is wrong");
+    for ([[maybe_unused]] auto turn : state) add();
+  }
+};
+
+/// The floor under a prepared launch: the kernel's own code, as its shared object exports it.
+void add_by_compiled_function(benchmark::State& state) {
+  const Sum sum;
+  const std::string ttir =
+      tl::Kernel("add", add_kernel, tl::Overlap::lanewise).ttir(sum.a, sum.b, sum.out, 1.0F, 1);
+  const fs::path file = fs::temp_directory_path() / fmt::format("gems-bench-{}.so", getpid());
+  std::ofstream(file, std::ios::binary) << compile(ttir, "cpu");
+  const std::unique_ptr<void, int (*)(void*)> library(dlopen(file.c_str(), RTLD_NOW), dlclose);
+  fs::remove(file);
+  using Program =
+      void (*)(const std::uint64_t* arguments, const std::int32_t* place, void* scratch);
+  const auto program =
+      reinterpret_cast<Program>(library ? dlsym(library.get(), "gems_kernel_add") : nullptr);
+  if (!program) {
+    state.SkipWithError("the kernel's code cannot be loaded");
+    return;
+  }
+  const auto address = [](const Tensor& x) { return reinterpret_cast<std::uintptr_t>(x.data()); };
+  const std::array<std::uint64_t, 5> arguments{address(sum.a), address(sum.b), address(sum.out),
+                                               std::bit_cast<std::uint32_t>(1.0F), 1};
+  const std::array place{0, 0, 0, 1, 1, 1};
+  const Tensor scratch = filled({1 << 16}, 0);
+  sum.time(state, [&] { program(arguments.data(), place.data(), scratch.data()); });
+}
+
+enum class Prepared { ttir, kernel, call };
+
+void add_prepared(benchmark::State& state, Prepared kind, bool gives_addresses) {
+  const Sum sum;
+  const Sum other;
+  const auto& [a, b, out] = gives_addresses ? other : sum;
+  const tl::Kernel kernel("add", add_kernel, tl::Overlap::lanewise);
+  PreparedLaunch prepared = kind == Prepared::call ? prepare_call("add", {a, b, arg("out", out)})
+                            : kind == Prepared::kernel
+                                ? kernel.prepare({1}, a, b, out, 1.0F, 1)
+                                : CompiledKernel(kernel.ttir(a, b, out, 1.0F, 1), Device())
+                                      .prepare({1}, {a, b, out, 1.0F, 1});
+  if (gives_addresses) {
+    sum.time(state, [&] { prepared.launch({sum.a.data(), sum.b.data(), sum.out.data()}); });
+  } else {
+    sum.time(state, [&] { prepared.launch(); });
+  }
+}
+
+void scale_kernel(const tl::Ptr& x, tl::Const<int> factor) {
+  const tl::Value place = x + tl::arange(1024);
+  tl::store(place, tl::tanh(tl::load(place)) * factor);
+}
+
+/// Sixteen kernels that no cache has, until all are loaded.
+void compile_sixteen(benchmark::State& state, bool is_ahead) {
+  constexpr int kCount = 16;
+  const Tensor x = filled({1024}, 0);
+  std::random_device chance;
+  for ([[maybe_unused]] auto turn : state) {
+    const std::uint64_t before = stats().kernels_compiled;
+    for (int i = 0; i < kCount; ++i) {
+      const auto factor = static_cast<int>(chance() % (1 << 24));
+      const std::string ttir = tl::Kernel("scale", scale_kernel).ttir(x, factor);
+      if (is_ahead) {
+        compile_kernel_ahead(ttir, Device());
+      } else {
+        benchmark::DoNotOptimize(CompiledKernel(ttir, Device()));
+      }
+    }
+    finish_compiling();
+    if (stats().kernels_compiled < before + kCount - 1) state.SkipWithError("they were cached");
+  }
 }
 
 /// With a predicate that is asked on every call, and a native function that is one instruction.
@@ -130,6 +218,25 @@ void add_latency_benchmarks() {
       ->UseRealTime();
   benchmark::RegisterBenchmark("dispatch/add_past_override/gems", add_with_override, "it is idle")
       ->UseRealTime();
+  benchmark::RegisterBenchmark("prepared/compiled_function/gems", add_by_compiled_function)
+      ->UseRealTime();
+  for (const auto& [name, kind] : {std::pair("ttir", Prepared::ttir),
+                                   {"kernel", Prepared::kernel},
+                                   {"operator", Prepared::call}}) {
+    for (const bool gives_addresses : {false, true}) {
+      const char* more = gives_addresses ? "_new_addresses" : "";
+      benchmark::RegisterBenchmark(fmt::format("prepared/{}{}/gems", name, more).c_str(),
+                                   add_prepared, kind, gives_addresses)
+          ->UseRealTime();
+    }
+  }
+  for (const bool is_ahead : {false, true}) {
+    benchmark::RegisterBenchmark(
+        is_ahead ? "compile/16_kernels_ahead/gems" : "compile/16_kernels_in_turn/gems",
+        compile_sixteen, is_ahead)
+        ->UseRealTime()
+        ->Iterations(1);
+  }
   benchmark::RegisterBenchmark("detect/no_accelerator/gems", first_detection)
       ->UseManualTime()
       ->Iterations(1);

@@ -30,6 +30,7 @@ from gems._native import (
     devices,
     empty,
     empty_cache,
+    finish_compiling,
     from_dlpack,
     manual_seed,
     memory_stats,
@@ -45,6 +46,7 @@ from gems._native import (
     vendors,
 )
 from gems._options import configured
+from gems._tuning import compile_ahead, tune
 
 __all__ = [
     "CompileError",
@@ -63,6 +65,7 @@ __all__ = [
     "UsageError",
     "__version__",
     "compile",
+    "compile_ahead",
     "configure",
     "configured",
     "default_device",
@@ -71,6 +74,7 @@ __all__ = [
     "empty",
     "empty_cache",
     "explain",
+    "finish_compiling",
     "from_dlpack",
     "manual_seed",
     "memory_stats",
@@ -85,6 +89,7 @@ __all__ = [
     "trace",
     "training_device",
     "training_options",
+    "tune",
     "vendors",
 ]
 

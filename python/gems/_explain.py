@@ -19,15 +19,15 @@ def explain(
     A type such as "f32[64,1024]" can stand for a tensor. `vendor` and `arch` default to those of
     the tensors, else of the default device.
     """
-    return _native.explain(op, *_with_placeholders(args, kwargs), vendor or "", arch or "")
+    return _native.explain(op, *with_placeholders(args, kwargs), vendor or "", arch or "")
 
 
 def trace(op: str, /, *args: object, target: str = "cpu", **kwargs: object) -> list[str]:
     """The TTIR of the generic kernels that a call would launch. Arguments are as in `explain`."""
-    return _native.trace(op, *_with_placeholders(args, kwargs), target)
+    return _native.trace(op, *with_placeholders(args, kwargs), target)
 
 
-def _with_placeholders(
+def with_placeholders(
     args: tuple[object, ...], kwargs: dict[str, object]
 ) -> tuple[list[object], dict[str, object]]:
     return [*map(_imagined, args)], {name: _imagined(value) for name, value in kwargs.items()}

@@ -1,5 +1,6 @@
 // Operators, and kernels in TTIR.
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -9,6 +10,7 @@
 
 #include "gems/random.h"
 #include "gems/ttir.h"
+#include "gems/tuning.h"
 #include "python/native/arguments.h"
 
 namespace gems::python {
@@ -168,6 +170,44 @@ std::vector<std::string> trace_call(std::string_view op, const nb::list& positio
   return without_gil([&] { return trace(op, arguments.list(), target); });
 }
 
+nb::dict tune_call(std::string_view op, const nb::list& positional, const nb::dict& named,
+                   bool keep, double time_limit) {
+  const Arguments arguments = arguments_from(op, positional, named);
+  const auto heed_signals = [](const TuneTrial& /*trial*/) {
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  };
+  const TuneResult found = without_gil([&] {
+    return tune(op, arguments.list(),
+                {.keep = keep, .time_limit = time_limit, .progress = heed_signals});
+  });
+  nb::list trials;
+  for (const auto& [knobs, seconds, fault] : found.trials) {
+    const nb::dict item;
+    item["knobs"] = knobs;
+    item["seconds"] = fault.empty() ? nb::cast(seconds) : nb::none();
+    item["fault"] = or_none(fault);
+    trials.append(item);
+  }
+  nb::dict result;
+  result["op"] = op;
+  result["device"] = found.device.id();
+  result["implementation"] = found.implementation;
+  result["key"] = found.key;
+  result["default_knobs"] = found.default_knobs;
+  result["tuned_knobs"] = found.tuned_knobs;
+  result["default_seconds"] = found.default_seconds;
+  result["tuned_seconds"] = found.tuned_seconds;
+  result["file"] = or_none(found.file);
+  result["trials"] = trials;
+  return result;
+}
+
+void compile_call_ahead(std::string_view op, const nb::list& positional, const nb::dict& named) {
+  const Arguments arguments = arguments_from(op, positional, named);
+  without_gil([&] { compile_ahead(op, arguments.list()); });
+}
+
 Grid grid_from(nb::handle given, std::string_view kernel) {
   Dims sizes = dims_from(given, kernel);
   if (sizes.empty() || sizes.size() > 3)
@@ -215,6 +255,11 @@ void bind_operators(nb::module_& module) {
   module.def("operator_function", operator_function, "op"_a, "doc"_a);
   module.def("explain", explain_call, "op"_a, "positional"_a, "named"_a, "vendor"_a, "arch"_a);
   module.def("trace", trace_call, "op"_a, "positional"_a, "named"_a, "target"_a);
+  module.def("tune", tune_call, "op"_a, "positional"_a, "named"_a, "keep"_a, "time_limit"_a);
+  module.def("compile_ahead", compile_call_ahead, "op"_a, "positional"_a, "named"_a);
+  module.def(
+      "finish_compiling", [] { without_gil(finish_compiling); },
+      "Waits for all that `compile_ahead` has started, and raises the first failure.");
   module.def("compile", compile_for, "ttir"_a, "target"_a = "cpu",
              "The machine code of a kernel; for the CPU, a shared object. It needs no device.");
 

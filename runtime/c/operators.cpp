@@ -2,8 +2,8 @@
 
 #include "gems/call.h"
 #include "gems/ttir.h"
+#include "runtime/c/arguments.h"
 #include "runtime/c/boundary.h"
-#include "runtime/c/dl.h"
 #include "runtime/registry/c_tables.h"
 #include "runtime/registry/dispatch.h"
 
@@ -14,65 +14,9 @@ struct gems_registration_object {
   Registration registration;
 };
 
-struct gems_kernel_object {
-  CompiledKernel kernel;
-};
-
 namespace {
 
 static_assert(GEMS_ROUTE_NONE == static_cast<int>(Route::none));
-
-NamedArgument argument_from(const gems_argument& given, Placeholders placeholders) {
-  const std::string_view name = or_empty(given.name);
-  const auto& as = given.as;
-  switch (given.kind) {
-    case GEMS_KIND_NONE: return {name, std::nullopt};
-    case GEMS_KIND_TENSOR: return {name, tensor_from(*needed(as.tensor, "tensor"), placeholders)};
-    case GEMS_KIND_BOOL: return {name, as.boolean};
-    case GEMS_KIND_INTEGER: return {name, as.integer};
-    case GEMS_KIND_REAL: return {name, as.real};
-    case GEMS_KIND_INTEGERS:
-      return {name, Dims(needed(as.integers.values, as.integers.count, "values"))};
-    case GEMS_KIND_TEXT: return {name, needed(as.text, "text")};
-    case GEMS_KIND_DTYPE: return {name, dtype_from(as.dtype)};
-    case GEMS_KIND_TENSORS: {
-      TensorList list;
-      for (const DLTensor* each : needed(as.tensors.values, as.tensors.count, "values")) {
-        list.push_back(each ? std::optional(tensor_from(*each, placeholders)) : std::nullopt);
-      }
-      return {name, list};
-    }
-    default: refuse(ErrorCode::usage, "{} is not a gems_kind.", given.kind);
-  }
-}
-
-std::vector<NamedArgument> arguments_from(const gems_argument* arguments, std::size_t count,
-                                          Placeholders placeholders = Placeholders::refused) {
-  // A callback that fails and gives no cause must not seem to have given an old one.
-  take_failure();
-  const auto given = needed(arguments, count, "arguments");
-  std::vector<NamedArgument> list;
-  list.reserve(count + 1);  // `out` may follow.
-  try {
-    for (const gems_argument& each : given) list.push_back(argument_from(each, placeholders));
-  } catch (const Error& error) {
-    refuse(error.code(), "Argument {}: {}", list.size() + 1, error.what());
-  }
-  return list;
-}
-
-void check_result_count(const char* op, std::size_t least, std::size_t most, std::size_t given) {
-  if (given >= least && given <= most) return;
-  refuse(ErrorCode::usage, "{} has {} result{}, not {}.", op, most, most == 1 ? "" : "s", given);
-}
-
-/// The operator, once it is known that it can give that many results.
-const Entry& operator_for(const char* op, const void* results, std::size_t result_count) {
-  const Entry& entry = Registry::instance().find(needed(op, "op"));
-  check_result_count(op, entry.schema.least_results(), entry.schema.results().size(), result_count);
-  if (result_count > 0) needed(results, "results");
-  return entry;
-}
 
 const gems_operator_info* handed_over(OperatorInfo info) {
   struct Kept {
@@ -136,14 +80,7 @@ gems_status gems_invoke_into(const char* op, const gems_argument* arguments, siz
   return run_as(__func__, [&] {
     const Entry& entry = operator_for(op, results, result_count);
     std::vector<NamedArgument> list = arguments_from(arguments, argument_count);
-    TensorList outs;
-    try {
-      for (const DLTensor& each : std::span(results, result_count))
-        outs.emplace_back(tensor_from(each));
-    } catch (const Error& error) {
-      refuse(error.code(), "Result {}: {}", outs.size() + 1, error.what());
-    }
-    list.emplace_back("out", outs);
+    list.emplace_back("out", results_from({results, result_count}));
     dispatch(entry, entry.schema.bind(list));
   });
 }
@@ -220,16 +157,7 @@ gems_status gems_launch(gems_kernel kernel, const int64_t grid[3], const gems_ar
     needed(kernel, "kernel");
     needed(grid, "grid");
     const std::vector<NamedArgument> given = arguments_from(arguments, argument_count);
-    std::vector<Argument> list;
-    list.reserve(given.size());
-    for (const NamedArgument& each : given) {
-      if (!each.name().empty()) {
-        refuse(ErrorCode::usage, "Argument {} has the name '{}', but a kernel's go by position.",
-               list.size() + 1, each.name());
-      }
-      list.push_back(each.value());
-    }
-    kernel->kernel.launch({grid[0], grid[1], grid[2]}, list);
+    kernel->kernel.launch({grid[0], grid[1], grid[2]}, by_position(given));
   });
 }
 

@@ -72,9 +72,13 @@ struct Bytes {
   }
 };
 
+inline bool is_placeholder(const Tensor& tensor) {
+  return tensor.data() == nullptr && tensor.numel() > 0;
+}
+
 /// Throws if the tensor is a placeholder.
 inline void check_has_memory(std::string_view operation, const Tensor& tensor) {
-  if (tensor.data() || tensor.numel() == 0) return;
+  if (!is_placeholder(tensor)) return;
   fail(ErrorCode::invalid_argument, "[{}] {} is a placeholder, and has no elements.", operation,
        to_string(tensor));
 }

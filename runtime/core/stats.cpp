@@ -5,45 +5,33 @@
 #include "runtime/core/lifetime.h"
 
 namespace gems {
-namespace {
 
-/// One thread's counts. It is never freed, but passes to another thread when its own has ended.
-struct alignas(64) Tally {
-  std::array<Counters::Counter, Stats().routes.size()> routes{};
-  Counters::Counter memory_cache_hits = 0;
-  std::atomic<bool> is_taken = true;
-  Tally* next = nullptr;
-};
-
-constinit std::atomic<Tally*> tallies = nullptr;
-
-struct OwnTally {
-  OwnTally() {
-    for (tally = tallies; tally; tally = tally->next) {
-      if (!tally->is_taken.exchange(true)) return;
-    }
-    tally = new Tally();
-    while (!tallies.compare_exchange_weak(tally->next, tally)) {
-    }
+Tally::Tally() {
+  for (sheet_ = sheets; sheet_ != nullptr && spare_count > 0; sheet_ = sheet_->next) {
+    if (sheet_->is_taken || sheet_->is_taken.exchange(true)) continue;
+    --spare_count;
+    return;
   }
-  OwnTally(const OwnTally&) = delete;
-  ~OwnTally() { tally->is_taken = false; }
-
-  Tally* tally;
-};
-
-/// Only its own thread writes, so this needs no locked instruction.
-void step(Counters::Counter& counter) {
-  counter.store(counter.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  sheet_ = new Sheet();
+  while (!sheets.compare_exchange_weak(sheet_->next, sheet_)) {
+  }
 }
 
-}  // namespace
-
-void count(Route route) {
-  step(per_thread<OwnTally>().tally->routes[static_cast<std::size_t>(route)]);
+Tally::~Tally() {
+  ++spare_count;
+  sheet_->is_taken = false;
 }
 
-void count_memory_cache_hit() { step(per_thread<OwnTally>().tally->memory_cache_hits); }
+void Tally::sum_into(Stats& stats) {
+  for (const Sheet* sheet = sheets; sheet; sheet = sheet->next) {
+    stats.memory_cache_hits += sheet->memory_cache_hits;
+    for (std::size_t i = 0; i < stats.routes.size(); ++i) stats.routes[i] += sheet->routes[i];
+  }
+}
+
+void count(Route route) { per_thread<Tally>().count(route); }
+
+void count_memory_cache_hit() { per_thread<Tally>().count_memory_cache_hit(); }
 
 std::string_view to_string(Route route) {
   constexpr std::array kNames{"arch",     "vendor", "key",       "generic",
@@ -57,10 +45,7 @@ Stats stats() {
             .disk_cache_hits = counters.disk_cache_hits,
             .kernels_evicted = counters.kernels_evicted,
             .compile_seconds = 1e-9 * static_cast<double>(counters.compile_nanoseconds)};
-  for (const Tally* tally = tallies; tally; tally = tally->next) {
-    now.memory_cache_hits += tally->memory_cache_hits;
-    for (std::size_t i = 0; i < now.routes.size(); ++i) now.routes[i] += tally->routes[i];
-  }
+  Tally::sum_into(now);
   return now;
 }
 

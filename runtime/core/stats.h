@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 
@@ -20,7 +21,39 @@ struct Counters {
 
 inline constinit Counters counters;
 
-// These happen on every call, so each thread counts for itself.
+/// Counts what happens on every call, with no locked instruction. One thread at a time may use it.
+class Tally {
+ public:
+  Tally();
+  Tally(const Tally&) = delete;
+  ~Tally();
+
+  void count(Route route) const { step(sheet_->routes[static_cast<std::size_t>(route)]); }
+  void count_memory_cache_hit() const { step(sheet_->memory_cache_hits); }
+
+  /// Adds all that every one has counted.
+  static void sum_into(Stats& stats);
+
+ private:
+  /// It is never freed, but passes to another tally when its own has ended.
+  struct alignas(64) Sheet {
+    std::array<Counters::Counter, Stats().routes.size()> routes{};
+    Counters::Counter memory_cache_hits = 0;
+    std::atomic<bool> is_taken = true;
+    Sheet* next = nullptr;
+  };
+
+  static void step(Counters::Counter& counter) {
+    counter.store(counter.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+
+  static constinit inline std::atomic<Sheet*> sheets = nullptr;
+  /// How many are not taken, so that making many tallies needs no search for each.
+  static constinit inline std::atomic<int> spare_count = 0;
+  Sheet* sheet_;
+};
+
+// On this thread's own tally.
 void count(Route route);
 void count_memory_cache_hit();
 

@@ -1,6 +1,7 @@
 #include "runtime/device/tuning.h"
 
 #include <algorithm>
+#include <set>
 
 #include "runtime/core/error.h"
 #include "runtime/core/file.h"
@@ -27,18 +28,45 @@ struct Reader {
   void add(TuningRule rule, const toml::node& node) {
     for (const TuningRule& other : rules) {
       if (other.arch != rule.arch || other.table != rule.table || other.key != rule.key) continue;
+      if (other.lists_candidates != rule.lists_candidates) continue;
       refuse(node, fmt::format("'{}' is given twice for {}", rule.key, rule.table));
     }
     rules.push_back(std::move(rule));
   }
 
+  void read_candidates(const toml::table& keys, const std::string& arch, const std::string& name) {
+    for (const auto& [key, value] : keys) {
+      const toml::array* list = value.as_array();
+      if (!list || !list->is_homogeneous(toml::node_type::integer)) {
+        refuse(value, fmt::format("the candidates for '{}' must be a list of whole numbers, such "
+                                  "as [64, 128]",
+                                  key.str()));
+      }
+      std::set<std::int64_t> values;
+      for (const toml::node& each : *list) values.insert(each.as_integer()->get());
+      add({&vendor,
+           arch,
+           name,
+           normalized(key.str()),
+           {values.begin(), values.end()},
+           /*lists_candidates=*/true},
+          value);
+    }
+  }
+
   /// TOML reads [softmax.fast] as a table in a table, and we as an implementation's name.
   void read(const toml::table& keys, const std::string& arch, const std::string& name) {
     for (const auto& [key, value] : keys) {
-      if (value.is_table()) {
+      if (value.is_table() && normalized(key.str()) == "candidates") {
+        read_candidates(*value.as_table(), arch, name);
+      } else if (value.is_table()) {
         read(*value.as_table(), arch, name + '.' + normalized(key.str()));
       } else if (value.is_integer()) {
-        add({&vendor, arch, name, normalized(key.str()), value.as_integer()->get()}, value);
+        add({&vendor, arch, name, normalized(key.str()), {value.as_integer()->get()}}, value);
+      } else if (value.is_array()) {
+        refuse(value, fmt::format("'{0}' must be a whole number; a list to choose from is called "
+                                  "candidates.{0}",
+                                  key.str()));
       } else {
         refuse(value, fmt::format("'{}' must be a whole number, without quotes", key.str()));
       }

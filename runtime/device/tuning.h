@@ -14,13 +14,14 @@ namespace gems {
 /// Whether a table's name is a shell pattern, for each operator that matches it and has the key.
 inline bool is_pattern(std::string_view table) { return table.find('*') != std::string_view::npos; }
 
-/// One number of that file. Names are in lower case.
+/// One number of that file, or one list of candidates. Names are in lower case.
 struct TuningRule {
   const VendorRecord* vendor;
   std::string arch;   ///< A pattern; empty for every arch.
   std::string table;  ///< An operator or an implementation.
   std::string key;
-  std::int64_t value;
+  std::vector<std::int64_t> values;  ///< Only one, unless it lists candidates. Then they rise.
+  bool lists_candidates = false;
 };
 
 std::filesystem::path tuning_file(const VendorRecord& vendor);

@@ -73,22 +73,7 @@ bool is_trusted(const fs::path& path) {
   return false;
 }
 
-/// Empty if it must not be used. It need not exist.
-fs::path entry_folder() {
-  const fs::path& root = settings().cache_dir;
-  if (root.empty()) warn_unusable("Neither HOME nor XDG_CACHE_HOME is set.");
-  const fs::path folder = root / "kernels";
-  return !root.empty() && is_trusted(root) && is_trusted(folder) ? folder : fs::path();
-}
-
-void make_folder(const fs::path& folder) {
-  std::error_code ignored;
-  if (folder == folder.parent_path() || fs::is_directory(folder, ignored)) return;
-  make_folder(folder.parent_path());
-  if (mkdir(folder.c_str(), settings().cache_trust ? 0777 : 0700) != 0 && errno != EEXIST) {
-    fail(ErrorCode::io, "Cannot make the folder '{}': {}.", folder.string(), system_message(errno));
-  }
-}
+fs::path entry_folder() { return cache_part("kernels"); }
 
 /// Removes the least recently used files down to the limit. Returns the bytes that are left.
 std::int64_t evict(const fs::path& folder, std::int64_t limit) {
@@ -138,6 +123,22 @@ void keep_bounded(const fs::path& folder, std::int64_t written) {
 
 }  // namespace
 
+fs::path cache_part(std::string_view name) {
+  const fs::path& root = settings().cache_dir;
+  if (root.empty()) warn_unusable("Neither HOME nor XDG_CACHE_HOME is set.");
+  const fs::path folder = root / name;
+  return !root.empty() && is_trusted(root) && is_trusted(folder) ? folder : fs::path();
+}
+
+void make_cache_folder(const fs::path& folder) {
+  std::error_code ignored;
+  if (folder == folder.parent_path() || fs::is_directory(folder, ignored)) return;
+  make_cache_folder(folder.parent_path());
+  if (mkdir(folder.c_str(), settings().cache_trust ? 0777 : 0700) != 0 && errno != EEXIST) {
+    fail(ErrorCode::io, "Cannot make the folder '{}': {}.", folder.string(), system_message(errno));
+  }
+}
+
 std::optional<StoredKernel> read_cached(const std::string& key) {
   const fs::path folder = entry_folder();
   const fs::path file = folder / (key + ".so");
@@ -160,7 +161,7 @@ std::optional<StoredKernel> read_cached(const std::string& key) {
 fs::path cache_folder() {
   fs::path folder = entry_folder();
   try {
-    if (!folder.empty()) make_folder(folder);
+    if (!folder.empty()) make_cache_folder(folder);
     return folder;
   } catch (const Error& error) {
     warn_unusable(error.what());

@@ -26,4 +26,10 @@ std::filesystem::path write_cached(const std::string& key, const KernelBinary& b
 /// A folder for files that users may want to look at. Empty if the cache is not usable.
 std::filesystem::path cache_folder();
 
+/// A folder of the cache, which need not exist. Empty, with a warning, if it must not be used.
+std::filesystem::path cache_part(std::string_view name);
+
+/// Makes a folder and those above it, with the cache's permissions. Throws `io`.
+void make_cache_folder(const std::filesystem::path& folder);
+
 }  // namespace gems

@@ -12,6 +12,8 @@
 #include "runtime/core/stats.h"
 #include "runtime/kernel/kernel_cache.h"
 #include "runtime/kernel/language/trace.h"
+#include "runtime/kernel/launch_plan.h"
+#include "runtime/kernel/prepared.h"
 #include "runtime/kernel/toolchain.h"
 
 namespace gems::tl {
@@ -93,6 +95,7 @@ Device device_of(const detail::Definition& kernel, const detail::Binding& bindin
 }  // namespace
 
 Tensor Launcher::temporary(const Dims& shape, DType type) const {
+  if (plan_) return plan_->temporary(shape, type);
   return traces_ ? Tensor::placeholder(shape, type) : Tensor::empty(shape, type, device_);
 }
 
@@ -108,6 +111,10 @@ void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
     if (tensor->device() == device_) continue;
     fail(ErrorCode::invalid_argument, "[{}] A tensor is on {}, and the call on {}.", kernel.name,
          tensor->device().id(), device_.id());
+  }
+  if (plan_) {
+    plan_->add(Trace::record(kernel, binding, target_), grid, binding.values);
+    return;
   }
   const auto loaded = kernel_for(kernel, binding, target_);
   // Whoever launches may bring tensors of its own, and drop them before the stream is done.
@@ -130,6 +137,10 @@ void Launcher::launch(std::string_view ttir, const Grid& grid,
     traces_->emplace_back(ttir);
     return;
   }
+  if (plan_) {
+    plan_->add_unrepeatable(std::string(ttir));
+    return;
+  }
   detail::Binding binding;
   binding.add_constant(XXH3_128bits(ttir.data(), ttir.size()));
   const auto loaded = kernel_for({}, binding, target_, [&] { return ttir; });
@@ -148,6 +159,16 @@ void detail::launch(const Definition& kernel, const Grid& grid, Binding& binding
   check_indices(kernel, binding, target);
   launch_on_current_stream(kernel_for(kernel, binding, target), grid, binding.values,
                            binding.tensors);
+}
+
+PreparedLaunch detail::prepare(const Definition& kernel, const Grid& grid, const Binding& binding) {
+  std::vector<Tensor> tensors;
+  for (const Tensor* tensor : binding.tensors) tensors.push_back(*tensor);
+  const Device device = device_among(kernel.name, tensors);
+  const Target& target = Target::of(device);
+  check_indices(kernel, binding, target);
+  return prepare_kernel(Trace::record(kernel, binding, target), device, grid, binding.values,
+                        std::move(tensors));
 }
 
 std::string detail::trace(const Definition& kernel, const Binding& binding) {

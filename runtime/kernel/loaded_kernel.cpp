@@ -21,6 +21,7 @@ bool is_stored_as(DType given, DType wanted, Device device) {
 /// Turns one argument into its slot. Each function gives "" or what is wrong.
 struct Slot {
   const KernelParameter& parameter;
+  bool admits_placeholder;
   std::uint64_t bits = 0;
 
   std::string take(const Tensor* tensor, Device device) {
@@ -29,6 +30,7 @@ struct Slot {
       return fmt::format("must be a tensor of {}{}", to_string(wanted),
                          tensor ? ", not " + to_string(*tensor) : "");
     }
+    if (admits_placeholder && !tensor->data()) return {};
     if (tensor->device() != device) {
       return fmt::format("is on {}, and the kernel on {}", tensor->device().id(), device.id());
     }
@@ -109,14 +111,15 @@ LoadedKernel::~LoadedKernel() {
   device.driver.table->unload_kernel(device.driver.self, device.index, handle_);
 }
 
-LoadedKernel::Slots LoadedKernel::slots_for(const std::vector<Argument>& arguments) const {
+LoadedKernel::Slots LoadedKernel::slots_for(const std::vector<Argument>& arguments,
+                                            bool admits_placeholders) const {
   if (arguments.size() != parameters.size()) {
     fail(ErrorCode::usage, "[{}] The kernel takes {} arguments, not {}.", name, parameters.size(),
          arguments.size());
   }
   Slots slots;
   for (const Argument& argument : arguments) {
-    Slot slot{parameters[slots.size()]};
+    Slot slot{parameters[slots.size()], admits_placeholders};
     const std::string fault = slot.parameter.is_pointer
                                   ? slot.take(argument.tensor(), device.handle())
                                   : slot.take(argument.number());
@@ -151,7 +154,8 @@ void LoadedKernel::check(const Grid& grid) const {
   }
 }
 
-void LoadedKernel::call_driver(const Grid& grid, const std::uint64_t* arguments) const {
+[[gnu::always_inline]] inline void LoadedKernel::call_driver(const Grid& grid,
+                                                             const std::uint64_t* arguments) const {
   const std::array sizes{grid.x, grid.y, grid.z};
   void* stream = device.has_streams ? native_stream(device) : nullptr;
   device.call(name, &gems_driver::launch, stream, handle_, sizes.data(), arguments);

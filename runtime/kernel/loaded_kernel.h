@@ -24,7 +24,7 @@ class LoadedKernel : public KernelTraits {
   ~LoadedKernel();
 
   /// Throws if the arguments do not fit the parameters, or break their promises.
-  Slots slots_for(const std::vector<Argument>& arguments) const;
+  Slots slots_for(const std::vector<Argument>& arguments, bool admits_placeholders = false) const;
 
   /// Throws if it may not run on this grid, or under the options in force.
   void check(const Grid& grid) const;
@@ -42,6 +42,8 @@ class LoadedKernel : public KernelTraits {
   const DeviceState& device;
   /// Set by each launch, and cleared by the search for a kernel to evict.
   mutable std::atomic<bool> recently_used = true;
+  /// Set once the cache has let go of it. Whoever holds it only to save a look-up then does too.
+  mutable std::atomic<bool> is_evicted = false;
 
  private:
   void call_driver(const Grid& grid, const std::uint64_t* arguments) const;

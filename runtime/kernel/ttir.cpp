@@ -5,6 +5,7 @@
 
 #include "runtime/core/settings.h"
 #include "runtime/kernel/kernel_cache.h"
+#include "runtime/kernel/prepared.h"
 
 namespace gems {
 
@@ -22,6 +23,8 @@ class CompiledKernel::Variants {
   }
 
   const std::string& name() const { return name_; }
+  const std::string& ttir() const { return ttir_; }
+  Device device() const { return device_; }
 
   /// The one for the options in force.
   const Handle& current() {
@@ -53,6 +56,18 @@ const std::string& CompiledKernel::name() const { return variants_->name(); }
 
 void CompiledKernel::launch(const Grid& grid, const std::vector<Argument>& arguments) const {
   launch_on_current_stream(variants_->current(), grid, arguments);
+}
+
+PreparedLaunch CompiledKernel::prepare(const Grid& grid,
+                                       const std::vector<Argument>& arguments) const {
+  const auto& kernel = variants_->current();
+  std::vector<Tensor> tensors;
+  for (const Argument& argument : arguments) {
+    if (argument.tensor()) tensors.push_back(*argument.tensor());
+  }
+  return prepare_kernel(variants_->ttir(), variants_->device(), grid,
+                        kernel->slots_for(arguments, /*admits_placeholders=*/true),
+                        std::move(tensors), kernel);
 }
 
 std::string compile(std::string_view ttir, std::string_view target) {

@@ -2,6 +2,12 @@
 
 namespace gems {
 
+std::vector<Tensor> tensors_of(const Call& call) {
+  std::vector<Tensor> tensors;
+  call.for_each_tensor([&](const Tensor& tensor) { tensors.push_back(tensor); });
+  return tensors;
+}
+
 BoundCall::BoundCall(std::string_view name, std::vector<Argument> list, const Argument& results)
     : Call{.op = name, .out = results.tensor()}, list_(std::move(list)) {
   arguments = list_;

@@ -9,6 +9,9 @@
 
 namespace gems {
 
+/// The inputs, and then the results.
+std::vector<Tensor> tensors_of(const Call& call);
+
 /// A call that keeps its lists of arguments and results itself.
 class BoundCall : public Call {
  public:

@@ -128,4 +128,10 @@ bool out_endangers_input(const Operator& op, const Call& call) {
   return endangers;
 }
 
+bool is_in_danger(const Operator& op, const Call& call) {
+  bool found = out_endangers_input(op, call);
+  call.for_each_input([&](const Tensor& input) { found |= update_endangers(op, call, input); });
+  return found;
+}
+
 }  // namespace gems

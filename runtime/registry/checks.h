@@ -25,4 +25,7 @@ bool update_endangers(const Operator& op, const Call& call, const Tensor& input)
 /// Whether writing a result could change an element that the operator has yet to read.
 bool out_endangers_input(const Operator& op, const Call& call);
 
+/// Either of those, for any input.
+bool is_in_danger(const Operator& op, const Call& call);
+
 }  // namespace gems

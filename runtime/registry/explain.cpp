@@ -5,33 +5,12 @@
 #include "runtime/core/text.h"
 #include "runtime/device/request.h"
 #include "runtime/kernel/kernel_cache.h"
-#include "runtime/registry/checks.h"
+#include "runtime/registry/dry_call.h"
 #include "runtime/registry/router.h"
+#include "runtime/registry/tuning/tuner.h"
 
 namespace gems {
 namespace {
-
-/// A prepared call whose results, if it did not bring them, are placeholders.
-class DryCall {
- public:
-  DryCall(const Entry& op, const Call& call) : call_(call) {
-    if (op.settle) op.settle(call_, /*is_explained=*/true);
-    const Results wanted = prepare(op, call_);
-    for (const Result& each : wanted)
-      results_.push_back(Tensor::placeholder(each.shape, each.dtype));
-    if (!call_.out) call_.set_outs(results_);
-    needs_implementation_ = gems::needs_implementation(call_, wanted);
-  }
-
-  const Call& call() const { return call_; }
-  const std::vector<Tensor>& results() const { return results_; }
-  bool needs_implementation() const { return needs_implementation_; }
-
- private:
-  KeptCall call_;
-  std::vector<Tensor> results_;
-  bool needs_implementation_ = false;
-};
 
 /// Why the kernels of a choice cannot be had; nothing if they can.
 std::optional<NoKernel> missing_kernel(Router& router, const Choice& choice) {
@@ -41,7 +20,9 @@ std::optional<NoKernel> missing_kernel(Router& router, const Choice& choice) {
     return std::nullopt;
   }
   try {
-    for (const std::string& ttir : router.trace(choice)) check_obtainable(ttir, target);
+    with_tuned_knobs(router, choice, [&] {
+      for (const std::string& ttir : router.trace(choice)) check_obtainable(ttir, target);
+    });
     return std::nullopt;
   } catch (const NoKernel& missing) {
     return missing;
@@ -118,7 +99,9 @@ std::vector<std::string> trace(const Entry& op, Call call, const Target& target)
   if (!dry.needs_implementation()) return {};
   if (!op.generic) fail(ErrorCode::no_route, "[{}] The operator has no generic kernel.", call.op);
   const auto candidates = op.candidates();
-  return Router(op, *candidates, dry.call(), target).trace({Route::generic});
+  Router router(op, *candidates, dry.call(), target);
+  router.use(tuned_knobs(router, {Route::generic}));
+  return router.trace({Route::generic});
 }
 
 }  // namespace gems

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -9,11 +10,16 @@
 
 namespace gems {
 
-/// A size in a generic kernel that a vendor's tuning.toml may set, to a power of two.
+/// A size in a generic kernel that a vendor's tuning.toml and the tuner may set, to a power of
+/// two. The kernel must be right with every such value, for every call.
 struct Knob {
   std::string_view name;
   std::int64_t least;
   std::int64_t most;
+
+  constexpr bool admits(std::int64_t value) const {
+    return value >= least && value <= most && std::has_single_bit<std::uint64_t>(value);
+  }
 };
 
 /// An `OperatorDefinition` with its schema parsed. Its functions see only prepared calls whose

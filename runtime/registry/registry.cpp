@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "runtime/core/error.h"
 #include "runtime/core/fork.h"
@@ -45,11 +44,9 @@ std::string fault_in(const TuningRule& rule, const std::vector<Knob>& knobs) {
     for (const Knob& each : knobs) names.push_back(each.name);
     return fmt::format("but its keys are {}", fmt::join(names, ", "));
   }
-  if (rule.value >= knob->least && rule.value <= knob->most &&
-      std::has_single_bit<std::uint64_t>(rule.value)) {
-    return {};
-  }
-  return fmt::format("but that must be a power of two from {} to {}", knob->least, knob->most);
+  if (std::ranges::all_of(rule.values, std::bind_front(&Knob::admits, *knob))) return {};
+  return fmt::format("but {} must be a power of two from {} to {}",
+                     rule.lists_candidates ? "each" : "that", knob->least, knob->most);
 }
 
 /// The rules for one name: those of its own table, and then those of longer patterns. If there are
@@ -65,10 +62,13 @@ std::vector<TuningRule> rules_for(const std::vector<TuningRule>& all, std::strin
     } else {
       // A pattern may reach every operator, and the first one speaks for them all.
       const std::string file = tuning_file(*rule.vendor).string();
-      warn_once(fmt::format("{} {} {} {}", file, rule.table, rule.key, rule.value),
-                fmt::format("[tuning] '{}' gives {} {} = {}, {}. It is ignored{}.", file, table,
-                            rule.key, rule.value, fault,
-                            is_pattern(rule.table) ? " wherever it does not fit" : ""));
+      const std::string line =
+          rule.lists_candidates
+              ? fmt::format("candidates.{} = [{}]", rule.key, fmt::join(rule.values, ", "))
+              : fmt::format("{} = {}", rule.key, rule.values.front());
+      warn_once(fmt::format("{} {} {}", file, rule.table, line),
+                fmt::format("[tuning] '{}' gives {} {}, {}. It is ignored{}.", file, table, line,
+                            fault, is_pattern(rule.table) ? " wherever it does not fit" : ""));
     }
   }
   std::ranges::stable_sort(rules, std::greater(), [](const TuningRule& rule) {
@@ -149,6 +149,12 @@ void Registry::remove(const Undo& undo) {
   Candidates next = *undo.entry->candidates_;
   std::erase_if(next.overrides, [&](const auto& each) { return each.get() == undo.override; });
   earlier = publish(*undo.entry, std::move(next));
+}
+
+void Registry::renew(const Entry& op) {
+  auto& entry = const_cast<Entry&>(op);
+  const std::scoped_lock lock(mutex());
+  publish(entry, *entry.candidates_);
 }
 
 void Registry::set_filter(OperatorFilter filter) {

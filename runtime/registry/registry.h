@@ -8,6 +8,7 @@
 
 #include "runtime/registry/operator.h"
 #include "runtime/registry/override.h"
+#include "runtime/registry/tuning/learnt.h"
 
 namespace gems {
 
@@ -32,6 +33,8 @@ class Entry : public Operator {
 
   /// For its knobs.
   const std::vector<TuningRule> tuning;
+  /// For all its implementations.
+  mutable Learnt learnt;
 
  private:
   friend class Registry;
@@ -56,6 +59,8 @@ class Registry {
   [[nodiscard]] Registration add(std::string_view op, Implementation implementation,
                                  const VendorRecord* owner = nullptr);
   static void remove(const Undo& undo);
+  /// Gives the operator a new version, so that nothing that was planned for it is used again.
+  static void renew(const Entry& op);
   /// Unknown names are allowed.
   void set_filter(OperatorFilter filter);
 

@@ -5,8 +5,10 @@
 #include "runtime/core/settings.h"
 #include "runtime/core/shape.h"
 #include "runtime/core/text.h"
-#include "runtime/device/driver.h"
+#include "runtime/device/device_state.h"
+#include "runtime/kernel/launch_plan.h"
 #include "runtime/registry/checks.h"
+#include "runtime/registry/places.h"
 #include "runtime/registry/serve.h"
 
 namespace gems {
@@ -172,12 +174,52 @@ void Router::invoke(const Choice& choice, const tl::Launcher& launcher) {
   });
 }
 
+void Router::run_dry(const Choice& choice, const tl::Launcher& launcher) {
+  const KernelFunction& function = choice.override ? choice.override->kernel : op.generic;
+  show(choice.override, Phase::tracing, [&](const Call& seen) { function(seen, launcher); });
+}
+
 std::vector<std::string> Router::trace(const Choice& choice) {
   std::vector<std::string> texts;
-  const KernelFunction& function = choice.override ? choice.override->kernel : op.generic;
-  show(choice.override, Phase::tracing,
-       [&](const Call& seen) { function(seen, tl::Launcher(target, texts)); });
+  run_dry(choice, tl::Launcher(target, texts));
   return texts;
+}
+
+LaunchPlan Router::plan(const Choice& choice) const {
+  const Places places(op, call);
+  LaunchPlan plan(target, places.size());
+  std::size_t next = 0;
+  const auto stand_in = [&](const Tensor& tensor) {
+    return plan.stand_in(tensor, places[next++].twin);
+  };
+  const Substitution stand_ins(call, stand_in, stand_in);
+  Router there = with(stand_ins);
+  there.run_dry(choice, tl::Launcher(target, target.device->handle(), plan));
+  return plan;
+}
+
+Router Router::with(const Call& other) const {
+  Router router(op, candidates, other, target);
+  router.position_ = position_;
+  router.use(knobs_, read_);
+  return router;
+}
+
+const TuningRule* Router::rule_for(const Override* override, std::string_view key,
+                                   bool lists_candidates) const {
+  const TuningRule* borrowed = nullptr;  // With a built-in driver come its vendor's sizes.
+  for (const TuningRule& rule : override ? override->tuning : op.tuning) {
+    const bool is_theirs =
+        rule.vendor == target.vendor || (override != nullptr && rule.vendor == override->owner);
+    const bool is_lent = borrowed == nullptr && target.is_gpu() && rule.vendor->is_builtin &&
+                         rule.vendor->driver == target.vendor->driver;
+    if (!is_theirs && !is_lent) continue;
+    if (rule.key != key || rule.lists_candidates != lists_candidates) continue;
+    if (!rule.arch.empty() && !arch_matches(rule.arch, target.arch)) continue;
+    if (is_theirs) return &rule;
+    borrowed = &rule;
+  }
+  return borrowed;
 }
 
 std::string Router::name_of(const Choice& choice) const {
@@ -241,20 +283,15 @@ void Call::next() const {
 
 std::int64_t Call::tuning(std::string_view key, std::int64_t otherwise) const {
   if (!router) return otherwise;
-  const Override* override = router->current_;
-  const Target& target = router->target;
-  std::optional<std::int64_t> borrowed;  // With a built-in driver come its vendor's sizes.
-  for (const TuningRule& rule : override ? override->tuning : router->op.tuning) {
-    const bool is_theirs =
-        rule.vendor == target.vendor || (override != nullptr && rule.vendor == override->owner);
-    const bool is_lent = !borrowed && target.is_gpu() && rule.vendor->is_builtin &&
-                         rule.vendor->driver == target.vendor->driver;
-    if ((!is_theirs && !is_lent) || rule.key != normalized(key)) continue;
-    if (!rule.arch.empty() && !arch_matches(rule.arch, target.arch)) continue;
-    if (is_theirs) return rule.value;
-    borrowed = rule.value;
+  const std::string name = normalized(key);
+  const TuningRule* rule = router->rule_for(router->current_, name, /*lists_candidates=*/false);
+  std::int64_t value = rule ? rule->values.front() : otherwise;
+  if (router->phase_ == Router::Phase::asking) return value;  // No route depends on a timing.
+  if (const Knobs* knobs = router->knobs_) {
+    if (const auto tuned = knobs->find(name); tuned != knobs->end()) value = tuned->second;
   }
-  return borrowed.value_or(otherwise);
+  if (router->read_) router->read_->emplace(name, value);
+  return value;
 }
 
 }  // namespace gems

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gems/call.h"
+#include "gems/tuning.h"
 #include "runtime/kernel/compiler_client.h"
 #include "runtime/registry/registry.h"
 
@@ -47,6 +48,21 @@ class Router {
   void invoke(const Choice& choice, const tl::Launcher& launcher);
   /// The TTIR of the kernels that a choice would launch.
   std::vector<std::string> trace(const Choice& choice);
+  /// Those launches, for a device's target. The tensors may be placeholders.
+  LaunchPlan plan(const Choice& choice) const;
+  /// One that goes on from the same place with a like call.
+  Router with(const Call& other) const;
+
+  /// Has the choice that runs next read `knobs`, if given, ahead of the vendor's file. `read`, if
+  /// given, collects all that it reads.
+  void use(const Knobs* knobs, Knobs* read = nullptr) {
+    knobs_ = knobs;
+    read_ = read;
+  }
+  /// The most specific number or list that the vendor's file has for an override, or without one
+  /// for the generic kernel. Null if there is none. `key` is in lower case.
+  const TuningRule* rule_for(const Override* override, std::string_view key,
+                             bool lists_candidates) const;
 
   /// Like "softmax.generic".
   std::string name_of(const Choice& choice) const;
@@ -84,6 +100,8 @@ class Router {
   Choice fall_back(Lack lack);
   void reject_rest(const std::string& reason);
   Reason reason_to_decline(const Override& override);
+  /// For a launcher that runs nothing.
+  void run_dry(const Choice& choice, const tl::Launcher& launcher);
   /// Calls `visit` with the call as `override`, or without one the generic kernel, sees it.
   auto show(const Override* override, Phase phase, const auto& visit);
 
@@ -96,6 +114,8 @@ class Router {
   const Override* current_ = nullptr;
   const Call* shown_ = nullptr;
   Phase phase_ = Phase::asking;
+  const Knobs* knobs_ = nullptr;
+  Knobs* read_ = nullptr;
 };
 
 /// The CPU, as the `host` route uses it: with every type, since the flags are the device's.

@@ -6,6 +6,7 @@
 #include "runtime/device/device_state.h"
 #include "runtime/device/queue.h"
 #include "runtime/device/transfer.h"
+#include "runtime/registry/tuning/tuner.h"
 
 namespace gems {
 namespace {
@@ -64,9 +65,13 @@ void on_host(const Operator& op, const Call& call, const std::function<void(cons
 
 void run_generic(Router& router, const Choice& choice, const Replay* replay) {
   if (replay && replay->relaunch()) return;
+  const bool is_final = tune_if_asked(router, choice);
   tl::LaunchRecord record;
-  router.invoke(choice, tl::Launcher(router.target, router.call.device(), &record));
-  if (replay) replay->remember(choice.route, !router.has_met_override(), record);
+  with_tuned_knobs(router, choice, [&] {
+    record = {};
+    router.invoke(choice, tl::Launcher(router.target, router.call.device(), &record));
+  });
+  if (replay && is_final) replay->remember(choice.route, !router.has_met_override(), record);
 }
 
 }  // namespace
@@ -96,7 +101,10 @@ void run_choice(Router& router, const Choice& choice, const Replay* replay) {
       break;
     default:
       if (replay) replay->remember();
-      router.invoke(choice, tl::Launcher(router.target, router.call.device()));
+      tune_if_asked(router, choice);
+      with_tuned_knobs(router, choice, [&] {
+        router.invoke(choice, tl::Launcher(router.target, router.call.device()));
+      });
   }
 }
 

@@ -10,7 +10,7 @@ target_include_directories(c_test_support SYSTEM PUBLIC ${GEMS_DLPACK_INCLUDE_DI
 target_compile_definitions(c_test_support PUBLIC _XOPEN_SOURCE=700
                            PRIVATE PLUGIN_FILE="$<TARGET_FILE:c_test_plugin>")
 
-foreach(name devices host operators registration streams)
+foreach(name ahead devices host operators registration streams)
   add_executable(c_${name}_test ${name}_test.c)
   target_link_libraries(c_${name}_test PRIVATE c_test_support)
   set_target_properties(c_${name}_test PROPERTIES

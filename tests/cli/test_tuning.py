@@ -67,6 +67,12 @@ def test_run_compiles_anew_and_gives_the_same(gems, tuning, sample):
         ("[silu]\ntile = -64\n", "must be a power of two from 64 to 65536"),
         ('["*"]\ntiles = 256\n', "gives every operator 'tiles', which none has"),
         ('["*"]\ntile = 100\n', "must be a power of two from 64 to 65536"),
+        ("[silu]\ntile = [64, 128]\n", "a list to choose from is called candidates.tile"),
+        ("[silu]\ncandidates.tile = 64\n", "at line 2: the candidates for 'tile' must be a list"),
+        ("[silu]\ncandidates.tile = []\n", "the candidates for 'tile' must be a list"),
+        ("[silu]\ncandidates.tile = [64, 1.5]\n", "must be a list of whole numbers"),
+        ("[silu]\ncandidates.tile = [64, 100]\n", "= [64, 100], but each must be a power of two"),
+        ("[silu]\ncandidates.tiles = [64]\n", "but its keys are tile"),
         ("[sillu]\ntile = 256\n", "Did you mean 'silu'?"),
     ],
 )

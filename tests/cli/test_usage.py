@@ -17,6 +17,7 @@ COMMANDS = {
     "run": "add 1 2",
     "compile": "silu f32[4] --target cpu -o k.so",
     "check": "silu",
+    "tune": "silu f32[4] --time-limit 0",
     "doctor": "",
 }
 

@@ -2,7 +2,7 @@ add_subdirectory(files)
 
 add_executable(gems_command
   arguments.cpp check.cpp command_line.cpp compile.cpp detect.cpp devices.cpp doctor.cpp explain.cpp
-  literals.cpp main.cpp ops.cpp report.cpp run.cpp tensor_text.cpp
+  literals.cpp main.cpp ops.cpp report.cpp run.cpp tensor_text.cpp tune.cpp
   # libgems hides these, and the command uses it as any other program would.
   ${PROJECT_SOURCE_DIR}/runtime/core/file.cpp ${PROJECT_SOURCE_DIR}/runtime/core/text.cpp)
 target_link_libraries(gems_command PRIVATE

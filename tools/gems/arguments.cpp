@@ -156,6 +156,13 @@ void Arguments::imagine() {
   });
 }
 
+void Arguments::load_or_imagine(Device device) {
+  make_tensors([&](const std::string& word) {
+    const bool has_data = parse_number(word) || is_file(word);
+    return has_data ? read_tensor(word).to(device) : parse_tensor_type(word);
+  });
+}
+
 std::vector<Tensor> Arguments::updated() const {
   std::map<const ParameterInfo*, Tensor> in_order;
   for (const Given& given : given_) {

@@ -22,10 +22,12 @@ class Arguments {
   void load(Device device);
   /// Makes each tensor a placeholder, from a type or a file.
   void imagine();
+  /// Reads those that have a file, and makes a placeholder of each type.
+  void load_or_imagine(Device device);
 
-  /// After one of those two: the arguments for `gems::call`.
+  /// After one of those: the arguments for `gems::call`.
   std::vector<NamedArgument> for_call() const;
-  /// After one of those two: the tensors that the call updates, in the schema's order.
+  /// After one of those: the tensors that the call updates, in the schema's order.
   std::vector<Tensor> updated() const;
   /// Like "f32[4,8], dim=0".
   std::string to_string() const;

@@ -3,7 +3,6 @@
 #include "gems/check.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -11,6 +10,7 @@
 #include "runtime/core/error.h"
 #include "runtime/core/text.h"
 #include "tools/gems/commands.h"
+#include "tools/gems/progress.h"
 #include "tools/gems/report.h"
 
 namespace gems::cli {
@@ -25,29 +25,11 @@ int total(const Checked& all, Verdict verdict) {
   return sum;
 }
 
-/// Shows on standard error how far the check is: on a terminal in one line, which it clears.
-class Progress {
- public:
-  Progress() = default;
-  Progress(const Progress&) = delete;
-  ~Progress() {
-    if (is_terminal) std::fputs(kClear, stderr);
-  }
-
-  void operator()(std::string_view op, int done, int total) const {
-    fmt::print(stderr, "{}[{}/{}] {}{}", is_terminal ? kClear : "", done + 1, total, op,
-               is_terminal ? "" : "\n");
-  }
-
-  const bool is_terminal = isatty(STDERR_FILENO) != 0;
-
- private:
-  static constexpr const char* kClear = "\r\x1b[K";
-};
-
 Checked run_check(const Request& request, Device device, CheckOptions options) {
-  const Progress progress;
-  if (request.progress || progress.is_terminal) options.progress = std::cref(progress);
+  const Progress progress(request.progress);
+  options.progress = [&](std::string_view op, int done, int total) {
+    progress.show(op, done, total);
+  };
   return check(device, request.arguments, options);
 }
 

@@ -71,6 +71,17 @@ void add_check_options(CLI::App& app, Request& request) {
   app.add_flag("--progress", request.progress, "Show progress, also if there is no terminal");
 }
 
+void add_tune_options(CLI::App& app, Request& request) {
+  app.add_option("--calls", request.calls, "Tune each call in this file, one to a line")
+      ->type_name("FILE");
+  add_device_option(app, request);
+  app.add_option("--time-limit", request.time_limit,
+                 fmt::format("Seconds of search for each call; else {}", request.time_limit))
+      ->type_name("S");
+  app.add_flag("--dry-run", request.dry_run, "Only report; store nothing");
+  app.add_flag("--progress", request.progress, "Show progress, also if there is no terminal");
+}
+
 void add_explain_options(CLI::App& app, Request& request) {
   app.add_option("--vendor", request.vendor, "The vendor, if not that of the default device")
       ->type_name("V");
@@ -178,6 +189,16 @@ constexpr std::array kCommands{
                     "  GEMS_VENDOR_PATH=my-vendor gems check softmax matmul --device npu:0",
         .add_options = add_check_options,
         .run = check_command},
+    Command{.name = "tune",
+            .summary = "Find a call's quickest tile sizes, and store them for later runs",
+            .usage = "(OP TYPE... [NAME=VALUE]... | --calls FILE) [--device D] [OPTION]...",
+            .takes = Takes::arguments,
+            .notes = "A TYPE is like 'f32[64,1024]', a tensor's file, or a number.\n"
+                     "Calls whose sizes round up to the same powers of two share a result.\n\n",
+            .examples = "  gems tune matmul 'f32[128,768]' 'f32[768,3072]'\n"
+                        "  gems tune --calls model.txt --json",
+            .add_options = add_tune_options,
+            .run = tune_command},
     Command{.name = "doctor",
             .summary = "Try every device, and say what failed and what to do",
             .usage = "",

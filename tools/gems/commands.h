@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gems/devices.h"
+#include "gems/tuning.h"
 #include "tools/gems/command_line.h"
 
 namespace gems::cli {
@@ -14,7 +15,7 @@ namespace gems::cli {
 /// What the command line asks for. Each command reads only its own part.
 struct Request {
   /// The words that are not options: the operator or the kernel's file, and then its arguments.
-  /// For `check`, all are arguments.
+  /// For `check` and `tune`, all are arguments.
   std::string subject;
   std::vector<std::string> arguments;
 
@@ -31,6 +32,9 @@ struct Request {
   std::optional<std::string> device;
   std::vector<std::string> outputs;
   std::optional<std::string> trace;
+  std::optional<std::string> calls;
+  double time_limit = TuneOptions().time_limit;
+  bool dry_run = false;
   DeviceFilter filter;
   std::string preference;
 };
@@ -44,6 +48,7 @@ Report explain_command(const Request& request);
 Report run_command(const Request& request);
 Report compile_command(const Request& request);
 Report check_command(const Request& request);
+Report tune_command(const Request& request);
 Report doctor_command(const Request& request);
 
 }  // namespace gems::cli

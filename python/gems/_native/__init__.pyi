@@ -218,6 +218,23 @@ class _Explanation(TypedDict):
     rejected: list[_Rejection]
     outputs: list[_Output]
 
+class _Trial(TypedDict):
+    knobs: dict[str, int]
+    seconds: float | None
+    fault: str | None
+
+class _TuneResult(TypedDict):
+    op: str
+    device: str
+    implementation: str
+    key: str
+    default_knobs: dict[str, int]
+    tuned_knobs: dict[str, int]
+    default_seconds: float
+    tuned_seconds: float
+    file: str | None
+    trials: list[_Trial]
+
 def operators() -> list[_Operator]: ...
 def find_operator(op: str) -> _Operator: ...
 def manual_seed(seed: int) -> None: ...
@@ -228,6 +245,11 @@ def explain(
 def trace(
     op: str, positional: list[object], named: dict[str, object], target: str
 ) -> list[str]: ...
+def tune(
+    op: str, positional: list[object], named: dict[str, object], keep: bool, time_limit: float
+) -> _TuneResult: ...
+def compile_ahead(op: str, positional: list[object], named: dict[str, object]) -> None: ...
+def finish_compiling() -> None: ...
 def compile(ttir: str, target: str = "cpu") -> bytes: ...
 
 class Kernel:

@@ -337,6 +337,63 @@ GEMS_API gems_status gems_launch(gems_kernel kernel, const int64_t grid[3],
 GEMS_API gems_status gems_compile(const char* ttir, const char* target, const void** code,
                                   size_t* code_size);
 
+// Doing work ahead of time: docs/tuning.md. In these arguments and results a tensor's `data` may be
+// null, and then its `device` is ignored. If all are so, the device is the default one.
+
+/// A launch that is checked and compiled. One thread at a time may use it.
+typedef struct gems_prepared_object* gems_prepared;
+
+/// As `gems_invoke_into` and `gems_launch` would make them. Gems keeps the tensors' addresses.
+GEMS_API gems_status gems_prepare_call(const char* op, const gems_argument* arguments,
+                                       size_t argument_count, const DLTensor* results,
+                                       size_t result_count, gems_prepared* prepared);
+GEMS_API gems_status gems_prepare_kernel(gems_kernel kernel, const int64_t grid[3],
+                                         const gems_argument* arguments, size_t argument_count,
+                                         gems_prepared* prepared);
+/// Runs it on the current stream. With no addresses, on the memory that it was prepared with. Else
+/// there is that of each tensor's first element, in the order of the parameters, and then those of
+/// the results.
+GEMS_API gems_status gems_launch_prepared(gems_prepared prepared, void* const* addresses,
+                                          size_t address_count);
+/// Queued launches still run.
+GEMS_API void gems_destroy_prepared(gems_prepared prepared);
+
+/// These two return at once, and have the kernels compiled and loaded in the background.
+GEMS_API gems_status gems_compile_ahead(const char* op, const gems_argument* arguments,
+                                        size_t argument_count);
+GEMS_API gems_status gems_compile_kernel_ahead(gems_device device, const char* ttir);
+/// Waits for all that any thread has asked for so far. Gives the first failure since the last wait.
+GEMS_API gems_status gems_finish_compiling(void);
+
+typedef struct gems_tune_options {
+  size_t size;
+  bool keep;          ///< Whether later calls use the result, in this process and in others.
+  double time_limit;  ///< No further candidates are started after so many seconds.
+} gems_tune_options;
+
+typedef struct gems_knob {
+  const char* name;
+  int64_t default_value;
+  int64_t tuned_value;
+} gems_knob;
+
+typedef struct gems_tune_result {
+  size_t size;
+  const char* implementation;
+  const char* key;  ///< The calls and the devices that share the result, in words.
+  const gems_knob* knobs;
+  size_t knob_count;
+  double default_seconds;  ///< Of one call, without its dispatch.
+  double tuned_seconds;
+  const char* file;  ///< Where it is stored. Empty if it is not.
+} gems_tune_result;
+
+/// Times the candidates for a call, and writes to none of its tensors. Null options keep the
+/// result, and allow 10 seconds. Give the result to `gems_free`.
+GEMS_API gems_status gems_tune(const char* op, const gems_argument* arguments,
+                               size_t argument_count, const gems_tune_options* options,
+                               const gems_tune_result** result);
+
 // Streams and events. Work goes to the thread's current stream for its device. Until one is pushed
 // that is the device's default stream, on which the CPU works at once.
 

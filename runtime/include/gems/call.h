@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gems/argument.h"
+#include "gems/prepared.h"
 #include "gems/stats.h"
 
 namespace gems {
@@ -62,6 +63,16 @@ class GEMS_API OperatorHandle {
  private:
   const class Entry* entry_;
 };
+
+/// A call that is checked and compiled now, and made later. Without "out" it gets new results.
+/// Tensors may be placeholders, and then new results are too; if all are, it is for the default
+/// device.
+GEMS_API PreparedLaunch prepare_call(std::string_view op,
+                                     const std::vector<NamedArgument>& arguments);
+
+/// Checks a call, and has its kernels compiled and loaded in the background. Arguments are as for
+/// `prepare_call`. `finish_compiling` waits for them.
+GEMS_API void compile_ahead(std::string_view op, const std::vector<NamedArgument>& arguments);
 
 /// What an operator's parameter takes. An `operand` is a tensor or a number.
 enum class ParameterKind {

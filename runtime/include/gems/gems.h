@@ -13,6 +13,7 @@
 #include "gems/memory.h"
 #include "gems/ops.h"
 #include "gems/options.h"
+#include "gems/prepared.h"
 #include "gems/random.h"
 #include "gems/recorder.h"
 #include "gems/registry.h"
@@ -22,3 +23,4 @@
 #include "gems/tensor.h"
 #include "gems/tl.h"
 #include "gems/ttir.h"
+#include "gems/tuning.h"

@@ -25,8 +25,9 @@
 #include "gems/ttir.h"
 
 namespace gems {
+class LaunchPlan;
 struct Target;
-}
+}  // namespace gems
 
 namespace gems::tl {
 
@@ -211,6 +212,7 @@ struct Definition {
 };
 
 GEMS_API void launch(const Definition& kernel, const Grid& grid, Binding& binding);
+GEMS_API PreparedLaunch prepare(const Definition& kernel, const Grid& grid, const Binding& binding);
 GEMS_API std::string trace(const Definition& kernel, const Binding& binding);
 
 }  // namespace detail
@@ -230,6 +232,14 @@ class Kernel {
     detail::Binding binding;
     bind(binding, arguments...);
     detail::launch(definition_, grid, binding);
+  }
+
+  /// That launch, compiled now and made later. Tensors may be placeholders.
+  template <class... Arguments>
+  PreparedLaunch prepare(const Grid& grid, const Arguments&... arguments) const {
+    detail::Binding binding;
+    bind(binding, arguments...);
+    return detail::prepare(definition_, grid, binding);
   }
 
   /// The Triton IR that a launch with these arguments compiles. Tensors may be placeholders.
@@ -269,6 +279,9 @@ class GEMS_API Launcher {
   /// Adds each kernel's TTIR to `traces`, and runs nothing.
   Launcher(const Target& target, std::vector<std::string>& traces)
       : target_(target), traces_(&traces) {}
+  /// Adds each launch to `plan`, and runs nothing.
+  Launcher(const Target& target, Device device, LaunchPlan& plan)
+      : target_(target), device_(device), plan_(&plan) {}
 
   /// Memory for what one kernel hands to the next.
   Tensor temporary(const Dims& shape, DType type) const;
@@ -292,6 +305,7 @@ class GEMS_API Launcher {
   Device device_;
   LaunchRecord* record_ = nullptr;
   std::vector<std::string>* traces_ = nullptr;
+  LaunchPlan* plan_ = nullptr;
 };
 
 }  // namespace gems::tl

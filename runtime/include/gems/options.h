@@ -36,7 +36,8 @@ struct Options {
   /// implementation that says it is nondeterministic declines, and a kernel that adds reals
   /// atomically is refused.
   std::optional<bool> deterministic = {};
-  /// Whether an implementation may time several ways to serve a call, unless `deterministic`.
+  /// Whether the first call of each kind waits while its candidates are timed, unless
+  /// `deterministic`. What has been tuned before is used either way.
   std::optional<bool> autotune = {};
   /// For debugging: a kernel that reads or writes outside the tensors passed to it throws
   /// `kernel_fault`. Kernels are compiled again for this, and run several times slower.

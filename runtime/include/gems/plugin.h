@@ -264,7 +264,8 @@ typedef struct gems_call {
   /// In `kernel` or `generic`: launches TTIR, with a value for each parameter of the `tt.func`.
   gems_status (*launch)(const struct gems_call* call, const char* ttir, const int64_t grid[3],
                         const gems_value* arguments, size_t argument_count);
-  /// What the vendor's tuning.toml has for this implementation, arch and key, else `otherwise`.
+  /// What tuning has found, else what the vendor's tuning.toml has for this implementation, arch
+  /// and key, else `otherwise`.
   int64_t (*tuning)(const struct gems_call* call, const char* key, int64_t otherwise);
 } gems_call;
 

@@ -69,7 +69,8 @@ struct GEMS_API Call {
 
   /// In an `Implementation`'s `run` or `kernel`: has the next candidate that accepts serve it.
   void next() const;
-  /// What the vendor's tuning.toml has for this implementation, arch and key, else `otherwise`.
+  /// What tuning has found for such calls, else what the vendor's tuning.toml has for this
+  /// implementation, arch and key, else `otherwise`. `declines` never sees the first.
   std::int64_t tuning(std::string_view key, std::int64_t otherwise) const;
 
  private:
@@ -93,7 +94,7 @@ class Reason {
 };
 
 /// Launches tile kernels, of which only the last may change an input, or an `out` that lies on one.
-/// It does nothing else, since it also runs on placeholders, to explain a call.
+/// It does nothing else, since it also runs on tensors without memory, to explain or plan a call.
 using KernelFunction = std::function<void(const Call&, const tl::Launcher&)>;
 
 /// Serves an operator ahead of its generic kernel. It sees only checked calls: the tensors are on

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gems/argument.h"
+#include "gems/prepared.h"
 
 namespace gems {
 
@@ -34,11 +35,21 @@ class GEMS_API CompiledKernel {
   /// `Options::check_bounds` is on now. A failed check or `tt.assert` is a `kernel_fault`. Any
   /// thread may call this.
   void launch(const Grid& grid, const std::vector<Argument>& arguments) const;
+  /// That launch, checked now and made later. Tensors may be placeholders.
+  PreparedLaunch prepare(const Grid& grid, const std::vector<Argument>& arguments) const;
 
  private:
   class Variants;
   std::shared_ptr<Variants> variants_;
 };
+
+/// Has a kernel compiled and loaded in the background, and returns at once. Whoever needs it
+/// meanwhile shares that work.
+GEMS_API void compile_kernel_ahead(std::string_view ttir, Device device = default_device());
+
+/// Waits for all that any thread has asked to be compiled ahead so far. If some of that has failed
+/// since the last wait, throws the first error.
+GEMS_API void finish_compiling();
 
 /// The machine code of a kernel; for "cpu" or "cpu:x86-64-v3", a shared object. Needs no device.
 GEMS_API std::string compile(std::string_view ttir, std::string_view target);

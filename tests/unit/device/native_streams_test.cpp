@@ -60,6 +60,51 @@ TEST_F(LazyStreams, QueueCopiesOperatorsAndKernels) {
   EXPECT_THAT(values_of(result), Each(6));
 }
 
+TEST_F(LazyStreams, QueuePreparedLaunchesAndKeepTheirMemory) {
+  const Tensor result = four(0);
+  {
+    const Tensor x = four(3, device);
+    const Tensor y = four(0, device);
+    PreparedLaunch kernel = tl::Kernel("twice", twice).prepare({1}, x, y);
+    PreparedLaunch call = prepare_call("add", {y, 1, arg("out", x)});
+    const StreamScope scope(a);
+    kernel.launch();
+    call.launch();
+    kernel.launch({x.data(), x.data()});
+    a.copy(result, x);
+  }
+  const std::array usurpers{four(9, device), four(9, device)};
+  EXPECT_EQ(peek(result), 0);
+  a.synchronize();
+  EXPECT_THAT(values_of(result), Each(14));
+}
+
+TEST_F(LazyStreams, GiveAPreparedCallTemporariesForEachStream) {
+  const Tensor x = filled(f32, {1 << 18}, 1).to(device);
+  PreparedLaunch total = prepare_call("sum", {x});
+  const auto allocations_on = [&](const Stream& stream) {
+    const StreamScope scope(stream);
+    const std::uint64_t before = memory_stats(device).allocations;
+    total.launch();
+    return memory_stats(device).allocations - before;
+  };
+  EXPECT_GT(allocations_on(a), 0);
+  EXPECT_EQ(allocations_on(a), 0);
+  EXPECT_GT(allocations_on(b), 0);
+  b.synchronize();
+  EXPECT_THAT(values_of(total.tensors().back()), ElementsAre(1 << 18));
+}
+
+TEST_F(LazyStreams, TimeCandidatesByTheDevicesClock) {
+  const StreamScope scope(a);
+  const Tensor x = queue_four(a, 1);
+  const TuneResult result = tune("neg", {x, arg("out", x)}, {.keep = false});
+  EXPECT_EQ(result.default_seconds, 1);  // The mock takes a second for anything.
+  EXPECT_GT(result.trials.size(), 1);
+  EXPECT_EQ(result.tuned_knobs, result.default_knobs);
+  EXPECT_THAT(values_of(x), Each(1));
+}
+
 TEST_F(LazyStreams, AreWaitedForByWhatReadsOrWritesOnTheHost) {
   const CapturedLog log;
   const StreamScope scope(a);

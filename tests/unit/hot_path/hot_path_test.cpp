@@ -93,6 +93,42 @@ TEST_F(HotPath, NorDoTheOtherFamilies) {
   expect_free_after_first([&] { matmul_out(y, x, x); });
 }
 
+void twice(const tl::Ptr& x, const tl::Ptr& y) { tl::store(y, tl::load(x) * 2); }
+
+TEST_F(HotPath, NorDoesAPreparedLaunchFromTheFirstOn) {
+  configure({.threads = 1});
+  const auto ones = [](std::int64_t count) { return full({count}, 1.0); };
+  const Tensor x = ones(1 << 20);
+  const Tensor other = ones(1 << 20);
+  const Tensor y = ones(1);
+  const tl::Kernel kernel("twice", twice);
+  std::array all{kernel.prepare({1}, x, y),
+                 CompiledKernel(kernel.ttir(x, y), Device()).prepare({1}, {x, y}),
+                 prepare_call("sum", {x, 0, true, arg("out", y)})};
+  sum_out(y, x, {0}, true);  // This thread now has its counters, and memory for tiles.
+  for (PreparedLaunch& launch : all) {
+    y.set({0}, 0);
+    allocations = locks = 0;
+    launch.launch();
+    launch.launch({other.data(), y.data()});
+    const std::pair counted(allocations, locks);
+    EXPECT_EQ(counted, std::pair(0, 0));
+    EXPECT_EQ(y.at({0}).to_int(), &launch == &all.back() ? 1 << 20 : 2);
+  }
+  configure({.threads = 0});
+}
+
+TEST_F(HotPath, NorDoesLookingUpWhatHasBeenTuned) {
+  const Tensor x = full({100}, 1.0);
+  tune("sub", {x, 1}, {.time_limit = 0});
+  sub_out(x, x, 1);
+  allocations = locks = 0;
+  sub_out(x, x, 2);
+  const std::pair counted(allocations, locks);
+  EXPECT_EQ(counted, std::pair(0, 0));
+  EXPECT_EQ(x.at({0}).to_int(), -2);
+}
+
 TEST_F(HotPath, NorDoesAnAssertionThatHolds) {
   const CompiledKernel kernel(
       R"(tt.func public @k(%holds: i1) { tt.assert %holds, "it holds" : i1 tt.return })", Device());

@@ -1,0 +1,46 @@
+// Compiling several kernels at once, on threads that last only while there is work.
+#pragma once
+
+#include <atomic>
+#include <future>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "runtime/core/settings.h"
+#include "runtime/kernel/loaded_kernel.h"
+
+namespace gems {
+
+/// A kernel that someone will need, under the options in force when it was ordered. The first
+/// thread that comes to it loads it.
+class KernelOrder {
+ public:
+  /// The target must be that of a device.
+  KernelOrder(std::string ttir, const Target& target);
+
+  const std::string& ttir() const { return ttir_; }
+
+  /// Loads it, unless another thread has begun to. A failure is kept for `get`.
+  void fulfil();
+  /// Loads it or waits for it. Throws as `load_kernel` does.
+  std::shared_ptr<const LoadedKernel> get();
+
+ private:
+  const std::string ttir_;
+  const Target& target_;
+  const Settings& settings_ = settings();
+  std::atomic<bool> is_taken_ = false;
+  std::promise<std::shared_ptr<const LoadedKernel>> promise_;
+  std::shared_future<std::shared_ptr<const LoadedKernel>> future_ = promise_.get_future();
+};
+
+using Order = std::shared_ptr<KernelOrder>;
+
+/// Fulfils them in parallel, with this thread's help, and returns when all are done.
+void fulfil_all(std::span<const Order> orders);
+
+/// Has it fulfilled in the background, for `finish_compiling` to wait for.
+void fulfil_later(Order order);
+
+}  // namespace gems

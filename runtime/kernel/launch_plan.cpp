@@ -1,0 +1,106 @@
+#include "runtime/kernel/launch_plan.h"
+
+#include "runtime/core/shape.h"
+#include "runtime/device/device_state.h"
+#include "runtime/kernel/digest.h"
+
+namespace gems {
+namespace {
+
+// Each stand-in lies in the middle of a region of its own, above all real memory.
+constexpr std::uintptr_t kFirstRegion = std::uintptr_t{1} << 62;
+constexpr std::uintptr_t kRegionSize = std::uintptr_t{1} << 46;
+constexpr std::size_t kRegions = kFirstRegion / kRegionSize;
+
+/// `kRegions` or more if it is in none.
+std::size_t region_of(std::uintptr_t address) { return (address - kFirstRegion) / kRegionSize; }
+
+}  // namespace
+
+LaunchPlan::LaunchPlan(const Target& target, std::size_t tensor_count)
+    : target_(target), tensor_count_(tensor_count), starts_(tensor_count) {}
+
+Tensor LaunchPlan::stand_in(const Tensor& tensor, std::size_t number) {
+  const std::uintptr_t start = kFirstRegion + (number % kRegions) * kRegionSize + kRegionSize / 2 +
+                               reinterpret_cast<std::uintptr_t>(tensor.data()) % kAlignment;
+  starts_[number] = start;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing is read through it.
+  Tensor made = Tensor::wrap(reinterpret_cast<void*>(start), tensor.dtype(), tensor.shape(),
+                             tensor.strides(), nullptr, target_.device->handle());
+  if (const Bytes bytes = Bytes::of(made); made.numel() > 0) {
+    is_repeatable_ &= region_of(bytes.begin) == number && region_of(bytes.end) == number;
+  }
+  return made;
+}
+
+Tensor LaunchPlan::temporary(const Dims& shape, DType type) {
+  starts_.emplace_back();
+  return stand_in(temporaries_.emplace_back(Tensor::placeholder(shape, type)), starts_.size() - 1);
+}
+
+void LaunchPlan::add(std::string ttir, const Grid& grid, const LoadedKernel::Slots& values) {
+  orders_.push_back(std::make_shared<KernelOrder>(std::move(ttir), target_));
+  steps_.push_back({grid, values});
+}
+
+void LaunchPlan::add_unrepeatable(std::string ttir) {
+  add(std::move(ttir), {}, {});
+  is_repeatable_ = false;
+}
+
+std::string LaunchPlan::fingerprint() const {
+  std::string all;
+  for (std::size_t i = 0; i < steps_.size(); ++i) {
+    const auto& [x, y, z] = steps_[i].grid;
+    all += fmt::format("{} {} {} {}\n{}", x, y, z, fmt::join(steps_[i].values, " "),
+                       orders_[i]->ttir());
+  }
+  return digest_of(all);
+}
+
+void LaunchPlan::find_pointers(Step& step) {
+  for (std::uint32_t slot = 0; slot < step.values.size(); ++slot) {
+    if (!step.kernel->parameters[slot].is_pointer) continue;
+    const std::size_t number = region_of(step.values[slot]);
+    // Whoever launches has brought a tensor of its own, which may not be there next time.
+    if (number >= starts_.size()) {
+      is_repeatable_ = false;
+      return;
+    }
+    const bool is_temporary = number >= tensor_count_;
+    (is_temporary ? step.into_temporaries : step.pointers)
+        .push_back({slot, static_cast<std::uint32_t>(number - (is_temporary ? tensor_count_ : 0)),
+                    step.values[slot] - starts_[number]});
+  }
+}
+
+bool LaunchPlan::load() {
+  fulfil_all(orders_);
+  for (std::size_t i = 0; i < steps_.size(); ++i) {
+    Step& step = steps_[i];
+    step.kernel = orders_[i]->get();
+    step.kernel->check(step.grid);
+    is_repeatable_ &= !step.kernel->checks_bounds;  // That takes tensors, not addresses.
+    find_pointers(step);
+  }
+  orders_.clear();
+  return is_repeatable_;
+}
+
+void LaunchPlan::release() {
+  for (Tensor& each : temporaries_) each = Tensor::placeholder(each.shape(), each.dtype());
+}
+
+void LaunchPlan::allocate() {
+  for (Tensor& each : temporaries_) {
+    each = Tensor::empty(each.shape(), each.dtype(), target_.device->handle());
+  }
+  for (Step& step : steps_) {
+    for (const Pointer& pointer : step.into_temporaries) {
+      step.values[pointer.slot] =
+          reinterpret_cast<std::uintptr_t>(temporaries_[pointer.tensor].data()) + pointer.offset;
+    }
+  }
+}
+
+}  // namespace gems

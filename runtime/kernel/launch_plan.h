@@ -1,0 +1,82 @@
+// The launches that one call comes to, noted instead of made, so that they can be compiled together
+// and then made again and again on any memory.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/kernel/background.h"
+
+namespace gems {
+
+/// Planning sees stand-ins: tensors at made-up addresses, far apart. So each pointer that a kernel
+/// gets tells which tensor it is a view of, however the real ones lie.
+class LaunchPlan {
+ public:
+  /// For a call with that many tensors, on a device's target.
+  LaunchPlan(const Target& target, std::size_t tensor_count);
+
+  /// A tensor like this one and as aligned, which stands for the call's tensor of that number.
+  Tensor stand_in(const Tensor& tensor, std::size_t number);
+
+  // What a `tl::Launcher` does with a plan.
+  Tensor temporary(const Dims& shape, DType type);
+  void add(std::string ttir, const Grid& grid, const LoadedKernel::Slots& values);
+  /// A kernel to compile, whose launch must be checked each time.
+  void add_unrepeatable(std::string ttir);
+
+  const std::vector<Order>& orders() const { return orders_; }
+  /// Equal for plans of one call that do the same.
+  std::string fingerprint() const;
+
+  /// Gets the kernels, and says whether `run` can make all of the launches. Throws as `load_kernel`
+  /// and `LoadedKernel::check` do.
+  bool load();
+  /// Takes new memory for the temporaries, on the current stream. It must come before `run`.
+  void allocate();
+  /// Gives that memory back.
+  void release();
+
+  /// Makes the launches on this thread. `addresses` has one for each tensor, which must agree with
+  /// that of its stand-in modulo `kAlignment`.
+  void run(void* const* addresses) {
+    for (Step& step : steps_) {
+      for (const Pointer& pointer : step.pointers) {
+        step.values[pointer.slot] =
+            reinterpret_cast<std::uintptr_t>(addresses[pointer.tensor]) + pointer.offset;
+      }
+      step.kernel->launch_checked(step.grid, step.values.data());
+    }
+  }
+
+  /// The most that a traced kernel assumes of an address.
+  static constexpr std::uintptr_t kAlignment = 16;
+
+ private:
+  /// One of a kernel's arguments, which points so many bytes after a tensor's first element.
+  struct Pointer {
+    std::uint32_t slot;
+    std::uint32_t tensor;
+    std::uintptr_t offset;
+  };
+  struct Step {
+    Grid grid;
+    LoadedKernel::Slots values;
+    std::shared_ptr<const LoadedKernel> kernel = {};
+    std::vector<Pointer> pointers = {};
+    std::vector<Pointer> into_temporaries = {};
+  };
+
+  void find_pointers(Step& step);
+
+  const Target& target_;
+  const std::size_t tensor_count_;
+  /// The address of each stand-in: those of the call's tensors, and then those of temporaries.
+  std::vector<std::uintptr_t> starts_;
+  std::vector<Tensor> temporaries_;
+  std::vector<Order> orders_;
+  std::vector<Step> steps_;  ///< One for each order.
+  bool is_repeatable_ = true;
+};
+
+}  // namespace gems
