@@ -17,6 +17,7 @@ namespace gems {
 namespace {
 
 using namespace env;
+using detail::current_settings;
 
 constexpr int kMaxThreads = 1024;
 constexpr std::int64_t kDayInMs = 86'400'000;
@@ -97,11 +98,7 @@ Settings read_environment() {
   return s;
 }
 
-constinit std::atomic<const Settings*> current = nullptr;
-
 constinit thread_local const Settings* pinned = nullptr;
-/// Saves a look at `pinned` while no thread has any.
-constinit std::atomic<int> pin_count = 0;
 
 // Readers hold no lock, so old settings are kept. Equal ones are shared, to bound their number.
 struct History {
@@ -116,7 +113,7 @@ bool publish(Settings next, const Settings* previous) {
   const auto known = std::ranges::find(history.versions, next);
   const Settings& kept =
       known != history.versions.end() ? *known : history.versions.emplace_back(std::move(next));
-  return current.compare_exchange_strong(previous, &kept);
+  return current_settings.compare_exchange_strong(previous, &kept);
 }
 
 [[gnu::noinline]] const Settings& load() {
@@ -163,25 +160,22 @@ Settings changed_by(const Options& options, Settings s) {
 
 PinnedSettings::PinnedSettings(const Settings& settings)
     : outer_(std::exchange(pinned, &settings)) {
-  ++pin_count;
+  ++detail::pin_count;
 }
 
 PinnedSettings::~PinnedSettings() {
-  --pin_count;
+  --detail::pin_count;
   pinned = outer_;
 }
 
-const Settings& settings() {
-  return pin_count.load(std::memory_order_relaxed) > 0 && pinned != nullptr ? *pinned
-                                                                            : latest_settings();
-}
+const Settings& detail::pinned_or_latest_settings() { return pinned ? *pinned : latest_settings(); }
 
 const Settings& latest_settings() {
-  const Settings* loaded = current.load(std::memory_order_acquire);
+  const Settings* loaded = current_settings.load(std::memory_order_acquire);
   return loaded ? *loaded : load();
 }
 
-void reset_settings() { current.store(nullptr, std::memory_order_release); }
+void reset_settings() { current_settings.store(nullptr, std::memory_order_release); }
 
 Options options() {
   const Settings& now = settings();

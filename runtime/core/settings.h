@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -47,9 +48,22 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
+namespace detail {
+/// Null until they are read.
+inline constinit std::atomic<const Settings*> current_settings = nullptr;
+/// How many `PinnedSettings` there are, on all threads.
+inline constinit std::atomic<int> pin_count = 0;
+const Settings& pinned_or_latest_settings();
+}  // namespace detail
+
 /// The settings in force, read at first use. The reference stays valid for good. Takes no lock
 /// after the first call. Throws `bad_setting`.
-const Settings& settings();
+inline const Settings& settings() {
+  const Settings* loaded = detail::current_settings.load(std::memory_order_acquire);
+  if (loaded && detail::pin_count.load(std::memory_order_relaxed) == 0) [[likely]]
+    return *loaded;
+  return detail::pinned_or_latest_settings();
+}
 
 /// Makes the next `settings()` read the environment again.
 void reset_settings();

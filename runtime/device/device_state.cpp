@@ -56,6 +56,10 @@ Device DeviceState::handle() const {
 
 std::string DeviceState::id() const { return device_id(driver.vendor, index); }
 
+void DeviceState::fail_in(std::string_view operation, gems_status status) const {
+  throw_failure(status, operation, id());
+}
+
 const DeviceState::Profile& DeviceState::find_profile() const {
   const Settings* now = &settings();
   {

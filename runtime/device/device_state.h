@@ -40,7 +40,7 @@ class DeviceState {
   template <class Function, class... Args>
   void call(std::string_view operation, Function gems_driver::* function, Args... args) const {
     const gems_status status = (driver.table->*function)(driver.self, index, args...);
-    if (status != GEMS_OK) throw_failure(status, operation, id());
+    if (status != GEMS_OK) fail_in(operation, status);
   }
 
   std::string id() const;
@@ -62,6 +62,7 @@ class DeviceState {
 
  private:
   const Profile& find_profile() const;
+  [[noreturn, gnu::cold]] void fail_in(std::string_view operation, gems_status status) const;
 
   const bool is_host_;
   mutable std::atomic<const Profile*> profile_ = nullptr;

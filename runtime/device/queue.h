@@ -2,6 +2,7 @@
 // any other, the default stream works at once and the rest run on threads (threaded_queue.cpp).
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 
@@ -31,7 +32,9 @@ class Queue {
   virtual ~Queue() = default;
 
   /// Whether this thread is in any `StreamScope`.
-  static bool is_any_scoped() { return innermost != nullptr; }
+  static bool is_any_scoped() {
+    return scope_count.load(std::memory_order_relaxed) > 0 && innermost != nullptr;
+  }
   /// That of this thread's innermost scope for the device; else null.
   static const std::shared_ptr<Queue>* scoped(const DeviceState& device);
   /// The scoped one if it `defers`; else null.
@@ -58,6 +61,8 @@ class Queue {
  private:
   friend StreamScope;
   static constinit inline thread_local const StreamScope* innermost = nullptr;
+  /// Of all threads. It saves a look at `innermost` while none has any.
+  static constinit inline std::atomic<int> scope_count = 0;
 };
 
 std::shared_ptr<Queue> make_immediate_queue(const DeviceState& device);

@@ -114,8 +114,13 @@ bool operator==(const Stream& a, const Stream& b) {
 }
 
 StreamScope::StreamScope(const Stream& stream)
-    : queue_(stream.queue_), outer_(std::exchange(Queue::innermost, this)) {}
+    : queue_(stream.queue_), outer_(std::exchange(Queue::innermost, this)) {
+  ++Queue::scope_count;
+}
 
-StreamScope::~StreamScope() { Queue::innermost = outer_; }
+StreamScope::~StreamScope() {
+  --Queue::scope_count;
+  Queue::innermost = outer_;
+}
 
 }  // namespace gems

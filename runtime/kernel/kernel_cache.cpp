@@ -84,6 +84,7 @@ class MemoryCache {
       if (entry->second->recently_used.exchange(false) && spared++ < queue_.size()) {
         queue_.push_back(entry->first);
       } else {
+        entry->second->is_evicted = true;
         evicted.push_back(std::move(entry->second));
         loaded_.erase(entry);
         ++counters.kernels_evicted;

@@ -15,7 +15,7 @@ struct LaunchRecord {
   int launches = 0;
   /// Whether the rest describes all of them.
   bool is_repeatable = false;
-  std::weak_ptr<const LoadedKernel> kernel;
+  std::shared_ptr<const LoadedKernel> kernel;
   Grid grid;
   decltype(detail::Binding::values) values;
 };

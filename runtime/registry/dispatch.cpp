@@ -50,11 +50,8 @@ Route check_and_run(const Entry& op, const Candidates& candidates, Call& call, c
     if (name) *name = std::string(call.op) + ".empty";
     return Route::generic;
   }
-  bool is_in_danger = out_endangers_input(op, call);
-  call.for_each_input(
-      [&](const Tensor& input) { is_in_danger |= update_endangers(op, call, input); });
-  return is_in_danger ? run_apart(op, candidates, call, name)
-                      : route_and_run(op, candidates, call, &replay, name);
+  return is_in_danger(op, call) ? run_apart(op, candidates, call, name)
+                                : route_and_run(op, candidates, call, &replay, name);
 }
 
 /// Whether the call is like one that has passed the checks, and its elements are sound too.
@@ -106,10 +103,7 @@ void run_settled(const Entry& op, Call& call) {
   Replay replay(op, op.version(), call);
   if (!is_known(op, call, replay)) {
     count(check_and_run(op, *op.candidates(), call, replay, nullptr));
-  } else if (const Route route = replay.settled_route();
-             route != Route::none && replay.relaunch()) {
-    count(route);
-  } else {
+  } else if (!replay.repeat_if_settled()) {
     count(route_and_run(op, *op.candidates(), call, &replay, nullptr));
   }
 }

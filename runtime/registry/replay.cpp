@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 
 #include "runtime/core/lifetime.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/shape.h"
 #include "runtime/core/stats.h"
 #include "runtime/kernel/loaded_kernel.h"
+#include "runtime/registry/places.h"
 
 namespace gems {
 
@@ -23,20 +25,36 @@ struct Memo {
   std::uint64_t stamp = 1;  ///< Changes with the call that it holds.
   DType type = DType::f32;
   Route settled_route = Route::none;
-  SmallVector<std::uint64_t, 64> description;
-  SmallVector<Bytes, 8> bytes;            ///< Of each tensor, counted from its first element.
-  SmallVector<std::uint32_t, 8> written;  ///< Which of the tensors the call changes.
-  SmallVector<Address, 8> addresses;
+  /// The host's parallel loop may have this thread make other calls during a launch. Those must
+  /// leave the memo alone.
+  bool is_launching = false;
+  /// That of the call which followed it last time. A program repeats itself, so it is tried first.
+  Memo* next = this;
   tl::LaunchRecord launch;
+  SmallVector<Address, 8> addresses;
+  SmallVector<Spacing, 12> spacings;
+  SmallVector<std::uint64_t, 64> description;
+};
+
+/// All that a thread needs to repeat a call, so that it is looked up only once.
+struct Memos {
+  Tally tally;
+  /// A call has one place, from which a later one may push it.
+  std::array<Memo, 128> places;
+  Memo* last = places.data();
 };
 
 namespace {
 
-/// A call has one place, from which a later one may push it.
-using Memos = std::array<Memo, 128>;
+class Launching {
+ public:
+  explicit Launching(Memo& memo) : memo_(memo) { memo_.is_launching = true; }
+  Launching(const Launching&) = delete;
+  ~Launching() { memo_.is_launching = false; }
 
-/// A launch with more is never repeated.
-constexpr std::size_t kMostArguments = 128;
+ private:
+  Memo& memo_;
+};
 
 std::uintptr_t address_of(const Tensor& tensor) {
   return reinterpret_cast<std::uintptr_t>(tensor.data());
@@ -50,13 +68,11 @@ std::uint64_t bits_of(Scalar number) {
 // Each argument starts with a word that tells its kind and length. So where two descriptions of one
 // operator's calls agree so far, both go on.
 
-/// `twin` is the first of the call's tensors that has its address.
-[[gnu::always_inline]] inline bool describe_tensor(const Tensor& tensor, std::uint64_t twin,
-                                                   auto& put) {
+[[gnu::always_inline]] inline bool describe_tensor(const Tensor& tensor, auto& put) {
   const std::uintptr_t address = address_of(tensor);
   const std::size_t rank = tensor.shape().size();
   const std::uint64_t alignment = address == 0 ? 0 : address % 16 == 0 ? 1 : 2;
-  if (!put(1 | alignment << 8 | static_cast<int>(tensor.dtype()) << 10 | rank << 16 | twin << 32) ||
+  if (!put(1 | alignment << 8 | static_cast<int>(tensor.dtype()) << 10 | rank << 16) ||
       !put(std::bit_cast<std::uintptr_t>(tensor.device()))) {
     return false;
   }
@@ -82,34 +98,35 @@ std::uint64_t bits_of(Scalar number) {
 
 }  // namespace
 
-Replay::Replay(const Operator& op, std::uint64_t version, Call& call)
-    : op_(op), call_(call), version_(version), settings_(&settings()) {
-  std::uint64_t hash = version;
+void Replay::find_place() {
+  std::uint64_t hash = version_;
   std::size_t count = 0;
   const auto add = [&](const Tensor& tensor) {
-    addresses_[count++ % kMostTensors] = address_of(tensor);
+    addresses_[count++ % kMostTensors] = tensor.data();
     const std::int64_t stride = tensor.rank() > 0 ? tensor.strides()[0] : 0;
     hash = (hash * 31 + tensor.numel()) * 31 + stride * 16 + static_cast<int>(tensor.dtype());
   };
-  for (const Argument& argument : call.arguments) {
+  for (const Argument& argument : call_.arguments) {
     argument.for_each_tensor(add);
     if (const Scalar* number = argument.number()) hash = hash * 31 + bits_of(*number);
   }
-  for (const Tensor& result : call.outs()) add(result);
+  for (const Tensor& result : call_.outs()) add(result);
   tensor_count_ = count;
-  constexpr int kBits = std::countr_zero(std::tuple_size_v<Memos>);
-  memo_ = &per_thread<Memos>()[hash * 0x9e3779b97f4a7c15 >> (64 - kBits)];
+  constexpr int kBits = std::countr_zero(std::tuple_size_v<decltype(Memos::places)>);
+  memo_ = &memos_->places[hash * 0x9e3779b97f4a7c15 >> (64 - kBits)];
 }
 
 std::uint32_t Replay::first_at(std::uintptr_t address) const {
   std::uint32_t i = 0;
-  while (i < tensor_count_ && addresses_[i] != address) ++i;
+  while (i < tensor_count_ && reinterpret_cast<std::uintptr_t>(addresses_[i]) != address) ++i;
   return i;
 }
 
-[[gnu::always_inline]] inline bool Replay::describe(auto put) const {
+[[gnu::always_inline]] inline bool Replay::describe(auto put, auto after_tensor) const {
   const auto one = [&](const Tensor& tensor) {
-    return describe_tensor(tensor, first_at(address_of(tensor)), put);
+    if (!describe_tensor(tensor, put)) return false;
+    after_tensor(tensor);
+    return true;
   };
   const auto item = [&](const std::optional<Tensor>& each) { return each ? one(*each) : put(0); };
   for (const Argument& argument : call_.arguments) {
@@ -119,49 +136,74 @@ std::uint32_t Replay::first_at(std::uintptr_t address) const {
                                 : describe_plain(argument, put);
     if (!goes_on) return false;
   }
-  return std::ranges::all_of(call_.outs(), one);
+  if (!put(call_.outs().size())) return false;
+  for (const Tensor& result : call_.outs()) {
+    if (!one(result)) return false;
+  }
+  return true;
+}
+
+[[gnu::always_inline]] inline bool Replay::matches(const Memo& memo) {
+  if (memo.version != version_ || memo.settings != settings_) return false;
+  const std::uint64_t* next = memo.description.data();
+  std::size_t count = 0;
+  if (!describe([&](std::uint64_t word) { return *next++ == word; },
+                [&](const Tensor& tensor) { addresses_[count++] = tensor.data(); })) {
+    return false;
+  }
+  tensor_count_ = count;
+  return true;
+}
+
+[[gnu::noinline]] bool Replay::look_up() {
+  Memo*& guess = memos_->last->next;
+  find_place();
+  return std::exchange(guess, memo_) != memo_ && matches(*memo_);
 }
 
 bool Replay::recall() {
-  const Memo& memo = *memo_;
-  if (memo.version != version_ || memo.settings != settings_ ||
-      memo.bytes.size() != tensor_count_ ||
-      !describe([next = memo.description.data()](std::uint64_t word) mutable {
-        return *next++ == word;
-      })) {
-    return false;
-  }
-  for (const std::uint32_t changed : memo.written) {
-    const std::uintptr_t start = addresses_[changed];
-    const Bytes written = memo.bytes[changed] + start;
-    for (std::size_t i = 0; i < tensor_count_; ++i) {
-      if (addresses_[i] != start && written.meets(memo.bytes[i] + addresses_[i])) return false;
-    }
+  memos_ = &per_thread<Memos>();
+  memo_ = memos_->last->next;
+  const bool is_found = matches(*memo_) || look_up();
+  const Memo& memo = *(memos_->last = memo_);
+  if (!is_found) return false;
+  for (const Spacing& spacing : memo.spacings) {
+    if (!spacing.holds(addresses_.data())) return false;
   }
   call_.type = memo.type;
   stamp_ = memo.stamp;
   return true;
 }
 
-Route Replay::settled_route() const { return memo_->settled_route; }
+bool Replay::relaunch() const { return launch_again(); }
 
-bool Replay::relaunch() const {
-  const Memo& memo = *memo_;
-  if (memo.stamp != stamp_) return false;
-  const auto kernel = memo.launch.kernel.lock();
-  if (!kernel) return false;
-  // A copy, since the host's parallel loop may have this thread make other calls meanwhile.
-  std::array<std::uint64_t, kMostArguments> values;
-  std::ranges::copy(memo.launch.values, values.begin());
-  for (const auto [argument, tensor] : memo.addresses) values[argument] = addresses_[tensor];
-  count_memory_cache_hit();
-  kernel->launch_checked(memo.launch.grid, values.data());
+[[gnu::always_inline]] inline bool Replay::launch_again() const {
+  Memo& memo = *memo_;
+  const LoadedKernel* kernel = memo.launch.kernel.get();
+  if (memo.stamp != stamp_ || !kernel || memo.is_launching ||
+      kernel->is_evicted.load(std::memory_order_relaxed)) {
+    return false;
+  }
+  std::uint64_t* values = memo.launch.values.data();
+  for (const auto [argument, tensor] : memo.addresses) {
+    values[argument] = reinterpret_cast<std::uintptr_t>(addresses_[tensor]);
+  }
+  memos_->tally.count_memory_cache_hit();
+  const Launching launching(memo);
+  kernel->launch_checked(memo.launch.grid, values);
+  return true;
+}
+
+bool Replay::repeat_if_settled() const {
+  const Route route = memo_->settled_route;
+  if (route == Route::none || !launch_again()) return false;
+  memos_->tally.count(route);
   return true;
 }
 
 /// Makes the memo that of this call, with no launch, and says whether it could.
 bool Replay::overwrite() const {
-  if (tensor_count_ > kMostTensors) return false;
+  if (tensor_count_ > kMostTensors || memo_->is_launching) return false;
   SmallVector<Bytes, kMostTensors> bytes;
   call_.for_each_tensor([&](const Tensor& tensor) { bytes.push_back(Bytes::of(tensor)); });
   // Any two tensors must start at one address or else lie apart. Then an address that is a tensor's
@@ -179,22 +221,34 @@ bool Replay::overwrite() const {
   memo.settled_route = Route::none;
   memo.type = call_.type;
   memo.settings = settings_;
-  memo.bytes.clear();
-  for (std::size_t i = 0; i < tensor_count_; ++i) memo.bytes.push_back(bytes[i] + -addresses_[i]);
-  memo.written.clear();
-  std::uint32_t next = 0;
+  memo.spacings.clear();
+  std::bitset<kMostTensors> is_written;
+  std::size_t next = 0;
   for (std::size_t i = 0; i < call_.arguments.size(); ++i) {
     call_.arguments[i].for_each_tensor([&](const Tensor& /*input*/) {
-      if (op_.schema.parameters()[i].is_updated) memo.written.push_back(next);
-      ++next;
+      is_written[next++] = op_.schema.parameters()[i].is_updated;
     });
   }
-  while (next < tensor_count_) memo.written.push_back(next++);
+  while (next < tensor_count_) is_written[next++] = true;
+  const auto own_bytes = [&](std::size_t i) {
+    return bytes[i] + -reinterpret_cast<std::uintptr_t>(addresses_[i]);
+  };
+  for (std::size_t i = 0; i < tensor_count_; ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      if (addresses_[i] == addresses_[j]) {
+        memo.spacings.push_back(Spacing::together(i, j));
+      } else if (is_written[i] || is_written[j]) {
+        memo.spacings.push_back(Spacing::apart(i, own_bytes(i), j, own_bytes(j)));
+      }
+    }
+  }
   memo.description.clear();
-  describe([&](std::uint64_t word) {
-    memo.description.push_back(word);
-    return true;
-  });
+  describe(
+      [&](std::uint64_t word) {
+        memo.description.push_back(word);
+        return true;
+      },
+      [](const Tensor& /*tensor*/) {});
   memo.version = version_;
   return true;
 }
@@ -204,13 +258,11 @@ void Replay::remember() const {
 }
 
 void Replay::remember(Route route, bool is_settled, const tl::LaunchRecord& record) const {
-  const auto kernel = record.kernel.lock();
-  if (!overwrite() || !record.is_repeatable || !kernel || record.values.size() > kMostArguments)
-    return;
+  if (!overwrite() || !record.is_repeatable) return;
   Memo& memo = *memo_;
   memo.addresses.clear();
   for (std::uint32_t argument = 0; argument < record.values.size(); ++argument) {
-    if (!kernel->parameters[argument].is_pointer) continue;
+    if (!record.kernel->parameters[argument].is_pointer) continue;
     const std::uint32_t tensor = first_at(record.values[argument]);
     if (tensor == tensor_count_) return;
     memo.addresses.push_back({argument, tensor});

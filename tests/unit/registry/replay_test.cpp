@@ -58,6 +58,27 @@ TEST(Replay, NoticesAnOverlapThatIsNew) {
   EXPECT_THAT(values_of(at(16)), testing::Each(2));
 }
 
+TEST(Replay, SurvivesCallsFromWithinItsOwnLaunch) {
+  const ScopedOptions two({.threads = 2});
+  constexpr std::int64_t kSize = 1 << 20;
+  const Tensor outer = filled(f32, {kSize}, 1);
+  const Tensor inner = filled(f32, {kSize}, 10);
+  add_out(outer, outer, 1);
+  bool is_first = true;
+  set_parallel_loop([&](int count, const std::function<void(int)>& task) {
+    if (std::exchange(is_first, false)) {
+      add_out(inner, inner, 1);
+      forget_kernels();
+      for (int number = 0; number < 2000; ++number) mul(floats({1}), number);
+    }
+    for (int i = 0; i < count; ++i) task(i);
+  });
+  add_out(outer, outer, 1);
+  set_parallel_loop({});
+  EXPECT_THAT(values_of(outer), testing::Each(3));
+  EXPECT_THAT(values_of(inner), testing::Each(11));
+}
+
 TEST(Replay, FollowsEveryArgument) {
   const Tensor x = tensor_of(f32, {2, 2}, {1, 2, 3, 4});
   const Tensor two = floats({0, 0});
