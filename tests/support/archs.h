@@ -8,12 +8,15 @@
 
 namespace gems::test {
 
-/// Those of baseline, AVX2 and AVX-512 that this CPU runs.
+/// Those of baseline, AVX2, AVX-512 and its dot products that this CPU runs.
 inline std::vector<std::string> runnable_archs() {
   __builtin_cpu_init();
   std::vector<std::string> archs{"x86-64"};
   if (__builtin_cpu_supports("avx2")) archs.emplace_back("x86-64-v3");
   if (__builtin_cpu_supports("avx512vl")) archs.emplace_back("x86-64-v4");
+  if (__builtin_cpu_supports("avx512bf16") && __builtin_cpu_supports("avx512vnni")) {
+    archs.emplace_back("x86-64-v4-dot");
+  }
   return archs;
 }
 

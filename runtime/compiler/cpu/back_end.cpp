@@ -15,7 +15,7 @@ namespace {
 class CpuBackEnd : public BackEnd {
  public:
   explicit CpuBackEnd(const Machine& machine)
-      : machine_(machine), codegen_(kCpuTriple, machine.name) {}
+      : machine_(machine), codegen_(kCpuTriple, machine.processor(), machine.features()) {}
 
   Passes passes() const override {
     Passes passes;

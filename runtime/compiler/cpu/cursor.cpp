@@ -1,6 +1,7 @@
 #include "runtime/compiler/cpu/cursor.h"
 
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Dialect/Utils/StaticValueUtils.h>
 #include <mlir/IR/Matchers.h>
 
 #include "runtime/compiler/lowering/apply.h"
@@ -137,6 +138,64 @@ Value Cursor::read(const Buffer& buffer, ArrayRef<std::int8_t> loops) {
   return emit.load(buffer.address(emit, index), buffer.element, width);
 }
 
+Value Cursor::step_of(const View& view) {
+  Emitter& emit = program_.emit;
+  const Lanes lanes = lanes_of(view);
+  if (lanes != Lanes::varying) return emit.index(lanes == Lanes::affine ? 1 : 0);
+  if (program_.holds(view.value)) return {};
+  Operation* op = view.value.getDefiningOp();
+  const auto operand = [&](int index) { return view.operand(op->getOperand(index)); };
+  if (is_view(op) || isa<arith::ExtSIOp>(op)) return step_of(operand(0));
+  if (!isa<tt::AddPtrOp, arith::AddIOp, arith::SubIOp, arith::MulIOp>(op) ||
+      bytes_of(emit.lowered(op->getOperand(1).getType())) < 4) {
+    return {};
+  }
+  const std::array steps{step_of(operand(0)), step_of(operand(1))};
+  if (!steps[0] || !steps[1]) return {};
+  if (isa<arith::SubIOp>(op)) return emit.sub(steps[0], steps[1]);
+  if (!isa<arith::MulIOp>(op)) return emit.add(steps[0], steps[1]);
+  const int factor = lanes_of(operand(0)) == Lanes::uniform ? 0 : 1;
+  if (lanes_of(operand(factor)) != Lanes::uniform) return {};
+  return emit.op<arith::MulIOp>(steps.at(1 - factor),
+                                emit.resize(first(operand(factor)), emit.getI64Type()));
+}
+
+Value Cursor::load_spaced(const View& pointers, Type element, Value mask, Value other) {
+  Emitter& emit = program_.emit;
+  const Value step = element.isInteger(1) ? Value() : step_of(pointers);
+  if (!step) return {};
+  // The second vector ends with the last lane, so nothing beyond that is read.
+  const auto every_other = [&] {
+    const auto half = [&](int which) {
+      const Value start = emit.offset(first(pointers), element, std::int64_t{which} * (width_ - 1));
+      if (!mask) return emit.load(start, element, width_);
+      const Value never = emit.widen(emit.zero(emit.getI1Type()), width_);
+      return emit.load(start, element, width_,
+                       emit.shuffle(emit.widen(mask, width_), never, width_, [&](int i) {
+                         return i % 2 == which ? (which * width_ + i) / 2 : width_;
+                       }));
+    };
+    const Value low = half(0);
+    const Value both =
+        emit.shuffle(low, half(1), width_, [&](int i) { return 2 * i + 2 * i / width_; });
+    return Values{mask ? emit.select(mask, both, other) : both};
+  };
+  const auto one_by_one = [&] {
+    Value lanes = emit.widen(emit.zero(element), width_);
+    Value next = first(pointers);
+    for (int lane = 0; lane < width_; ++lane, next = emit.offset(next, element, step)) {
+      lanes =
+          LLVM::InsertElementOp::create(emit, lanes, emit.load(next, element, 1), emit.index(lane));
+    }
+    return Values{lanes};
+  };
+  if (const auto known = getConstantIntValue(step); known == 2) return every_other()[0];
+  if (mask) return {};
+  first(pointers);  // Both arms need it.
+  return emit.branch(emit.compare(Emitter::Predicate::eq, step, 2),
+                     Emitter::vector_of(element, width_), every_other, one_by_one)[0];
+}
+
 Value Cursor::load(const View& view, tt::LoadOp op) {
   Emitter& emit = program_.emit;
   const Type element = emit.lowered(op.getType());
@@ -152,7 +211,9 @@ Value Cursor::load(const View& view, tt::LoadOp op) {
   const View pointer = view.operand(op.getPointer());
   switch (lanes_of(pointer)) {
     case Lanes::affine: return emit.load(address(pointer), element, width_, admitted, other);
-    case Lanes::varying: return emit.load(lanes(pointer), element, width_, admitted, other);
+    case Lanes::varying:
+      if (const Value spaced = load_spaced(pointer, element, admitted, other)) return spaced;
+      return emit.load(lanes(pointer), element, width_, admitted, other);
     case Lanes::uniform: break;
   }
   const Value only = first(pointer);
@@ -171,7 +232,9 @@ void Cursor::store(tt::StoreOp op) {
   if (admitted || !bypasses_) {
     cached();
   } else {
-    emit.when(bypasses_, [&] { emit.store_uncached(target, value); }, cached);
+    const std::int64_t alignment =
+        program_.machine.aligned_for(width_ * bytes_of(getElementTypeOrSelf(value)));
+    emit.when(bypasses_, [&] { emit.store_uncached(target, value, alignment); }, cached);
   }
 }
 

@@ -51,6 +51,11 @@ class Cursor {
   mlir::Value read(const Buffer& buffer, llvm::ArrayRef<std::int8_t> loops);
   mlir::Value load(const View& view, tt::LoadOp op);
   mlir::Value choose(const View& view, mlir::arith::SelectOp op);
+  /// By how many elements each lane is beyond the last, as an i64. Null if that varies.
+  mlir::Value step_of(const View& view);
+  /// Null if a gather is as good.
+  mlir::Value load_spaced(const View& pointers, mlir::Type element, mlir::Value mask,
+                          mlir::Value other);
   /// Where the first lane of a contiguous tile of pointers points.
   mlir::Value address(const View& pointers);
   Lanes lanes_of(const View& view);

@@ -1,7 +1,12 @@
-#include "runtime/compiler/analysis/next_turn.h"
-#include "runtime/compiler/cpu/cursor.h"
+// A product keeps a block of its result in registers while the depth is summed. Each block sums
+// from zero and adds `c` last, so it never waits for `c`, and a loop over products makes no long
+// chain of roundings.
+
+#include "runtime/compiler/cpu/factors.h"
+#include "runtime/compiler/cpu/pairs.h"
 #include "runtime/compiler/cpu/sweep.h"
 #include "runtime/compiler/cpu/tile_ops.h"
+#include "runtime/compiler/cpu/transpose.h"
 
 namespace gems::compiler {
 
@@ -9,191 +14,292 @@ using namespace mlir;
 
 namespace {
 
-/// The block of the result that stays in registers while the depth is summed.
-struct RegisterBlock {
-  int width;    ///< Lanes in a vector.
-  int vectors;  ///< Vectors in a row.
-  int rows;
+/// With no more rows than this, the second factor is not packed.
+constexpr std::int64_t kThin = 16;
+/// With no more than this, the processor's own prefetcher keeps up with it.
+constexpr std::int64_t kThinnest = 4;
+constexpr std::int64_t kTermsBetweenPauses = 32;
 
-  RegisterBlock(const Machine& machine, Type element, std::int64_t m, std::int64_t n) {
-    const std::int64_t lanes = machine.lanes / (bytes_of(element) == 8 ? 2 : 1);
-    width = static_cast<int>(std::min(lanes, n));
-    vectors = static_cast<int>(std::min<std::int64_t>(machine.registers / 8, n / width));
-    // Beside the sums go one row of `b`, an element of `a`, and a product where nothing fuses.
-    const int fitting = (machine.registers - vectors - 2) / vectors;
-    rows = static_cast<int>(std::min<std::int64_t>({fitting, m, 12}));
-  }
+/// `unit` is a power of two.
+Value rounded_up(Emitter& emit, Value count, std::int64_t unit) {
+  return emit.bit_and(emit.add(count, unit - 1), -unit);
+}
 
-  std::int64_t columns() const { return std::int64_t{width} * vectors; }
-};
-
+/// One product of a batch.
 struct Product {
   Emitter& emit;
-  RegisterBlock block;
-  std::int64_t depth;
-  Buffer a;
-  Buffer b;
-  Buffer c;
+  Type sum;
+  LeftFactor a;
+  std::optional<Buffer> c;  ///< None if it is zero.
   Buffer result;
+  // How much of it matters.
+  Value rows;
+  Value columns;
+  Value terms;
+  bool has_pairs = false;  ///< Then each element of a factor is two, and `terms` counts those.
 
-  /// The micro-kernel pauses before each part of the depth, to ask for a little memory. A burst of
-  /// requests would stall it.
-  std::int64_t parts() const { return std::clamp<std::int64_t>(depth / 16, 1, 16); }
-
-  /// The micro-kernel: `rows` rows of the result, by one panel of `b`. It sums from zero and adds
-  /// `c` last, so it never waits for `c`, and a loop over blocks makes no long chain of roundings.
-  void multiply(Value row, int rows, Value column, function_ref<void(Value part)> pause) const {
-    const auto cell = [&](const Buffer& buffer, Value corner, int index) {
-      const std::int64_t lane = std::int64_t{index % block.vectors} * block.width;
-      return emit.offset(corner, buffer.element, index / block.vectors * buffer.strides[0] + lane);
-    };
-    const Value initial = c.address(emit, {row, column});
-    const auto add_term = [&](Value k, Values next) {
-      const Value lefts = a.address(emit, {row, k});
-      const Value rights = b.address(emit, {k, column});
-      const Values right = llvm::map_to_vector(llvm::seq(block.vectors), [&](int index) {
-        return emit.load(cell(b, rights, index), b.element, block.width);
-      });
-      for (int i = 0; i < rows; ++i) {
-        const Value element = emit.load(cell(a, lefts, i * block.vectors), a.element, 1);
-        const Value left = emit.widen(element, block.width);
-        for (int j = 0; j < block.vectors; ++j) {
-          Value& sum = next[i * block.vectors + j];
-          sum = emit.multiply_add(left, right[j], sum);
-        }
-      }
-      return next;
-    };
-    const auto add_part = [&](Value part, const Values& sums) {
-      pause(part);
-      const Value first = emit.mul(part, depth / parts());
-      return emit.loop(first, emit.add(first, depth / parts()), 1, sums, add_term);
-    };
-    const Values zeros(rows * block.vectors, emit.widen(emit.zero(a.element), block.width));
-    const Values sums = emit.loop(emit.index(0), emit.index(parts()), 1, zeros, add_part);
-
+  /// Takes the sums of a block by rows, with so many vectors in each.
+  void finish(Value row, Value column, const Values& sums, int vectors) const {
+    const int width = width_of(sums[0]);
+    const Value initial = c ? c->address(emit, {row, column}) : Value();
     const Value final = result.address(emit, {row, column});
-    for (auto [index, sum] : llvm::enumerate(sums)) {
-      const auto place = static_cast<int>(index);
-      const Value before =
-          emit.resize(emit.load(cell(c, initial, place), c.element, block.width), a.element);
-      const Value total =
-          a.element.isInteger() ? emit.add(before, sum) : emit.op<arith::AddFOp>(before, sum);
-      emit.store(cell(result, final, place), emit.resize(total, result.element));
+    for (auto [index, part] : llvm::enumerate(sums)) {
+      const auto place = static_cast<std::int64_t>(index);
+      const auto cell = [&](const Buffer& buffer, Value corner) {
+        return emit.offset(corner, buffer.element,
+                           place / vectors * buffer.strides[0] + place % vectors * width);
+      };
+      Value total = part;
+      if (c) {
+        total = emit.sum(emit.resize(emit.load(cell(*c, initial), c->element, width), sum), part);
+      }
+      emit.store(cell(result, final), emit.resize(total, result.element));
     }
+  }
+
+  Values zeros(int count, int width) const {
+    return Values(count, emit.widen(emit.zero(sum), width));
   }
 };
 
-/// The memory that an operand will be loaded from in the loop's next turn. Packing would wait for
-/// it, so each pause of the micro-kernel asks for a few of its rows.
-class NextOperand {
+/// Vectors run along the result's rows, and each term adds a column of `a` times a row of `b`.
+class OuterProducts {
  public:
-  NextOperand(Program& program, tt::DotOp dot, Value operand, std::int64_t pauses)
-      : program_(program) {
-    constexpr std::int64_t kMostBytesPerPause = 24 * kCacheLine;
-    Operation* source = operand.getDefiningOp();
-    while (isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp, tt::TransOp>(source)) {
-      source = source->getOperand(0).getDefiningOp();
-    }
-    auto load = dyn_cast_or_null<tt::LoadOp>(source);
-    if (!load || tt::shape_of(load).size() != 2) return;
-    const auto shape = tt::shape_of(load);
-    const auto is_contiguous = [&](int axis) {
-      return program.lanes.along(View::of(load.getPointer()), axis) == Lanes::affine;
-    };
-    across_ = is_contiguous(1) ? 0 : 1;
-    row_bytes_ = shape[1 - across_] * bytes_of(program.emit.lowered(load.getType()));
-    rows_per_pause_ = llvm::divideCeilSigned(shape[across_], pauses);
-    if (!is_contiguous(1 - across_) || rows_per_pause_ * row_bytes_ > kMostBytesPerPause) return;
-    OpBuilder builder(dot);
-    pointers_ = in_next_turn(builder, load.getPointer());
+  OuterProducts(const Machine& machine, Type sum, std::int64_t m, std::int64_t n)
+      : width_(static_cast<int>(std::min<std::int64_t>(machine.lanes_of(bytes_of(sum)), n))) {
+    // Eight sums are as few as keep the multipliers busy.
+    const std::int64_t wanted = std::max<std::int64_t>(machine.registers / 8, 8 / m);
+    vectors_ = static_cast<int>(std::min(wanted, n / width_));
+    // Beside the sums go one row of `b`, an element of `a`, and a product where nothing fuses.
+    const int fitting = (machine.registers - vectors_ - 2) / vectors_;
+    tall_ = static_cast<int>(std::min<std::int64_t>(fitting >= 12 ? 12 : 6, m));
   }
 
-  void prefetch_share(Value pause) const {
-    if (!pointers_) return;
-    Emitter& emit = program_.emit;
-    const std::int64_t rows = tt::shape_of(pointers_)[across_];
-    const Value first = emit.mul(pause, rows_per_pause_);
-    emit.loop(first, emit.min(emit.add(first, rows_per_pause_), emit.index(rows)), 1, {},
-              [&](Value row, const Values&) {
-                Values position(2, emit.index(0));
-                position[across_] = row;
-                Cursor start(program_, position, 1, {.axis = 1 - across_});
-                emit.prefetch(start.at(View::of(pointers_)), row_bytes_,
-                              Emitter::Cache::second_level);
-                return Values();
-              });
+  std::int64_t panel() const { return std::int64_t{width_} * vectors_; }
+
+  /// Reads `b` from panels. It pauses before each part of the depth, to ask for a little memory. A
+  /// burst of requests would stall it.
+  void multiply(const Product& p, const Buffer& b, function_ref<void(Value pause)> pause) const {
+    Emitter& emit = p.emit;
+    const std::int64_t depth = b.panel_stride / b.panel;
+    const std::int64_t part = std::min(depth, kTermsBetweenPauses);
+    for_each_block(p, [&](Value row, int rows, Value column, Value number) {
+      const auto lefts = p.a.rows(row, rows);
+      const std::int64_t unroll = number && p.a.is_packed() ? std::min<std::int64_t>(depth, 2) : 1;
+      const auto add_terms = [&](Value k, Values sums) {
+        const Value first = b.address(emit, {k, column});
+        const Values left = lefts(k);
+        for (std::int64_t i = 0; i < unroll; ++i) {
+          const auto later = [&](Value address) { return emit.offset(address, p.sum, i); };
+          sums = with_term(p, sums, llvm::map_to_vector(left, later), [&](std::int64_t lane) {
+            return emit.load(emit.offset(first, p.sum, i * panel() + lane), p.sum, width_);
+          });
+        }
+        return sums;
+      };
+      const auto add_part = [&](Value first, const Values& sums) {
+        const Value parts = emit.op<arith::DivUIOp>(first, emit.index(part));
+        if (number) pause(emit.add(emit.mul(number, depth / part), parts));
+        return emit.loop(first, emit.min(emit.add(first, part), p.terms), unroll, sums, add_terms);
+      };
+      return emit.loop(emit.index(0), p.terms, part, p.zeros(rows * vectors_, width_), add_part);
+    });
+  }
+  std::int64_t pauses(std::int64_t m, std::int64_t n, std::int64_t depth) const {
+    return m / tall_ * (n / panel()) * std::max<std::int64_t>(depth / kTermsBetweenPauses, 1);
+  }
+
+  void multiply(const Product& p, const StreamedFactor& b) const {
+    Emitter& emit = p.emit;
+    for_each_block(p, [&](Value row, int rows, Value column, Value) {
+      const auto lefts = p.a.rows(row, rows);
+      return b.loop(p.terms, 1, emit.add(column, panel()), p.zeros(rows * vectors_, width_),
+                    [&](Value k, StreamedFactor::Reader read, const Values& sums) {
+                      if (tall_ > kThinnest) b.prefetch(k, emit.add(column, 2 * panel()), panel());
+                      return with_term(p, sums, lefts(k), [&](std::int64_t lane) {
+                        return read(k, emit.add(column, lane), width_);
+                      });
+                    });
+    });
   }
 
  private:
-  Program& program_;
-  Value pointers_;
-  int across_ = 0;
-  std::int64_t row_bytes_ = 0;
-  std::int64_t rows_per_pause_ = 0;
+  /// Gives the sums of a block. Tall blocks are numbered, and the others' `number` is null.
+  using Block = function_ref<Values(Value row, int rows, Value column, Value number)>;
+
+  // A panel of `b` stays in the first-level cache while all rows pass by it. They come in tall
+  // blocks of three units, and then in up to two short ones of two, so that few rows are idle.
+  void for_each_block(const Product& p, Block block) const {
+    Emitter& emit = p.emit;
+    const int unit = tall_ % 3 == 0 ? tall_ / 3 : 0;
+    Value tall_end = emit.index(tall_);
+    Value end = tall_end;
+    if (unit > 0) {
+      const Value units = emit.max(
+          emit.op<arith::DivUIOp>(emit.add(p.rows, unit - 1), emit.index(unit)), emit.index(2));
+      const Value short_blocks = emit.op<arith::RemUIOp>(emit.mul(units, 2), emit.index(3));
+      end = emit.mul(units, unit);
+      tall_end = emit.sub(end, emit.mul(short_blocks, std::int64_t{2} * unit));
+    }
+    const Value columns =
+        emit.select(emit.compare(Emitter::Predicate::eq, p.rows, 0), p.rows, p.columns);
+    const Value zero = emit.index(0);
+    emit.loop(zero, columns, panel(), {zero}, [&](Value column, const Values& done) {
+      const Values counted = emit.loop(zero, tall_end, tall_, done, [&](Value row, Values number) {
+        p.finish(row, column, block(row, tall_, column, number[0]), vectors_);
+        return Values{emit.add(number[0], 1)};
+      });
+      emit.loop(tall_end, end, std::int64_t{2} * unit, [&](Value row) {
+        p.finish(row, column, block(row, 2 * unit, column, {}), vectors_);
+      });
+      return counted;
+    });
+  }
+
+  Values with_term(const Product& p, Values sums, const Values& lefts,
+                   function_ref<Value(std::int64_t lane)> read) const {
+    const Values right = llvm::map_to_vector(llvm::seq<std::int64_t>(vectors_),
+                                             [&](std::int64_t j) { return read(j * width_); });
+    for (auto [i, address] : llvm::enumerate(lefts)) {
+      const Value left = p.emit.widen(p.emit.load(address, p.sum, 1), width_);
+      for (int j = 0; j < vectors_; ++j) {
+        Value& sum = sums[i * vectors_ + j];
+        sum = p.has_pairs ? multiply_add_pairs(p.emit, left, right[j], sum)
+                          : p.emit.multiply_add(left, right[j], sum);
+      }
+    }
+    return sums;
+  }
+
+  int width_;    ///< Lanes in a vector.
+  int vectors_;  ///< In a row of a block.
+  int tall_;     ///< The rows of most blocks.
 };
 
-/// One matrix of a batch.
-Buffer matrix_of(Emitter& emit, Buffer batch, Value index, std::int64_t elements) {
-  batch.base = emit.offset(batch.base, batch.element, emit.mul(index, elements));
-  batch.strides.erase(batch.strides.begin(), batch.strides.end() - 2);
-  return batch;
-}
+/// Vectors run along the depth, so that a `b` that lies by columns need not be transposed. A block
+/// has as many elements as a vector has lanes, and each is a vector until the end.
+class InnerProducts {
+ public:
+  InnerProducts(const Machine& machine, Type sum, std::int64_t m)
+      : width_(machine.lanes_of(bytes_of(sum))),
+        rows_(static_cast<int>(std::min<std::int64_t>(m, width_ >= 8 ? 4 : 2))),
+        columns_(width_ / rows_),
+        prefetches_(m > kThinnest) {}
+
+  int width() const { return width_; }
+  bool fits(std::int64_t n, std::int64_t depth) const { return n >= columns_ && depth >= width_; }
+
+  void multiply(const Product& p, const StreamedFactor& b) const {
+    Emitter& emit = p.emit;
+    emit.loop(emit.index(0), p.columns, columns_, [&](Value column) {
+      emit.loop(emit.index(0), p.rows, rows_, [&](Value row) {
+        const auto add_terms = [&](Value k, StreamedFactor::Reader read, Values sums) {
+          const Values right = llvm::map_to_vector(
+              llvm::seq(columns_), [&](int j) { return read(k, emit.add(column, j), width_); });
+          if (prefetches_) {  // Each block of rows asks for another of the columns to come.
+            const Value turn = emit.op<arith::DivUIOp>(row, emit.index(rows_));
+            const Value ahead = emit.add(emit.bit_and(turn, columns_ - 1), 2L * columns_);
+            b.prefetch(k, emit.add(column, ahead), 1);
+          }
+          for (int i = 0; i < rows_; ++i) {
+            const Value address = p.a.packed().address(emit, {emit.add(row, i), k});
+            const Value left = emit.load(address, p.sum, width_);
+            for (int j = 0; j < columns_; ++j) {
+              Value& sum = sums[i * columns_ + j];
+              sum = emit.multiply_add(left, right[j], sum);
+            }
+          }
+          return sums;
+        };
+        const Value totals = sum_each(emit, b.loop(p.terms, width_, emit.add(column, columns_),
+                                                   p.zeros(width_, width_), add_terms));
+        const Values by_rows = llvm::map_to_vector(llvm::seq(rows_), [&](int i) {
+          return emit.shuffle(totals, totals, columns_, [&](int j) { return i * columns_ + j; });
+        });
+        p.finish(row, column, by_rows, 1);
+      });
+    });
+  }
+
+ private:
+  int width_;
+  int rows_;
+  int columns_;
+  bool prefetches_;
+};
 
 }  // namespace
 
 void emit_dot(Program& program, tt::DotOp op) {
   Emitter& emit = program.emit;
   const auto shape = tt::shape_of(op);
-  const std::int64_t m = shape[shape.size() - 2];
-  const std::int64_t n = shape.back();
+  const auto last = static_cast<int>(shape.size()) - 1;
+  const std::int64_t m = shape[last - 1];
+  const std::int64_t n = shape[last];
   const std::int64_t depth = tt::shape_of(op.getA()).back();
   Type sum = op.getType().getElementType();
   if (bytes_of(sum) < 4) sum = sum.isInteger() ? Type(emit.getI32Type()) : emit.getF32Type();
-  const RegisterBlock block(program.machine, sum, m, n);
+  const OuterProducts outer(program.machine, sum, m, n);
+  const InnerProducts inner(program.machine, sum, m);
 
-  // Loading an operand is its packing: `a` by rows, and `b` in panels as wide as the block.
-  Buffer a = program.buffers.lookup(op.getA());
-  if (a.element != sum) {
-    a = program.allocate(tt::shape_of(op.getA()), sum);
-    emit_fill(program, op.getA(), a);
-  }
-  Buffer b = program.allocate(tt::shape_of(op.getB()), sum);
-  b.strides[shape.size() - 2] = b.panel = block.columns();
-  b.panel_stride = depth * b.panel;
-  emit_fill(program, op.getB(), b);
+  // A term counts unless both its factors are zero, since 0 times an infinity is not.
+  const Value terms = emit.max(nonzero_extent(program, op.getA(), last),
+                               nonzero_extent(program, op.getB(), last - 1));
+  const Values wanted = wanted_extents(program, op, op);
 
+  int axis = last == 1 && m <= kThin ? StreamedFactor::axis_of(program, op.getB()) : -1;
+  if (axis == 0 && !inner.fits(n, depth)) axis = -1;
+  const Type half = axis < 0 && n >= program.machine.lanes && depth >= 4
+                        ? half_of_pair(program.machine, getElementTypeOrSelf(op.getA()), sum)
+                        : Type();
+  const Type packed = half ? half : sum;
+  // The loops take several terms in a turn, and a whole panel.
+  const Value in_turns =
+      rounded_up(emit, terms, axis == 0 ? inner.width() : std::min<std::int64_t>(depth, 4));
+  Values of_a = wanted;
+  of_a[last] = terms;
+  Values of_b = wanted;
+  of_b[last - 1] = in_turns;
+  of_b[last] = rounded_up(emit, wanted[last], outer.panel());
+
+  const LeftFactor a(program, op.getA(), packed, of_a, in_turns, /*must_pack=*/axis == 0 || half);
   const Buffer result = program.memory_for(op);
   const Buffer c = program.buffers.lookup_or(op.getC(), result);
-  if (!program.buffers.contains(op.getC())) emit_fill(program, op.getC(), c);
+  const bool has_c = !is_zero(op.getC());
+  if (has_c && !program.buffers.contains(op.getC())) emit_fill(program, op.getC(), c, wanted);
+  const auto product = [&](Value matrix) {
+    return Product{emit,
+                   sum,
+                   a.matrix(matrix, sum),
+                   has_c ? std::optional(matrix_of(emit, c, matrix)) : std::nullopt,
+                   matrix_of(emit, result, matrix),
+                   wanted[last - 1],
+                   wanted[last],
+                   half ? emit.shift_right(in_turns, 1) : terms,
+                   half != nullptr};
+  };
 
-  emit.loop(tt::lanes_in(op) / (m * n), 1, [&](Value matrix) {
-    const Product product{emit,
-                          block,
-                          depth,
-                          matrix_of(emit, a, matrix, m * depth),
-                          matrix_of(emit, b, matrix, depth * n),
-                          matrix_of(emit, c, matrix, m * n),
-                          matrix_of(emit, result, matrix, m * n)};
-    // A panel stays in the first-level cache while all rows pass by it.
-    const auto leftover = static_cast<int>(m % block.rows);
-    const std::int64_t blocks = m / block.rows;
-    const std::int64_t pauses = blocks * (n / block.columns()) * product.parts();
-    const NextOperand next_a(program, op, op.getA(), pauses);
-    const NextOperand next_b(program, op, op.getB(), pauses);
-    emit.loop(n / block.columns(), 1, [&](Value panel) {
-      const Value column = emit.mul(panel, block.columns());
-      emit.loop(blocks, 1, [&](Value index) {
-        const Value call = emit.add(emit.mul(panel, blocks), index);
-        product.multiply(emit.mul(index, block.rows), block.rows, column, [&](Value part) {
-          const Value pause = emit.add(emit.mul(call, product.parts()), part);
-          next_a.prefetch_share(pause);
-          next_b.prefetch_share(pause);
-        });
+  if (axis == 0) {
+    inner.multiply(product({}), StreamedFactor(program, op.getB(), sum, 0));
+  } else if (axis == 1) {
+    outer.multiply(product({}), StreamedFactor(program, op.getB(), sum, 1));
+  } else {
+    Buffer b = program.allocate(tt::shape_of(op.getB()), packed);
+    b.strides[last - 1] = b.panel = outer.panel();
+    b.panel_stride = depth * b.panel;
+    emit_fill(program, op.getB(), b, of_b);
+    const std::int64_t pauses = outer.pauses(m, n, half ? depth / 2 : depth);
+    const NextFactor next_a(program, op, op.getA(), pauses);
+    const NextFactor next_b(program, op, op.getB(), pauses);
+    emit.loop(tt::lanes_in(op) / (m * n), 1, [&](Value matrix) {
+      Buffer panels = matrix_of(emit, b, matrix);
+      if (half) panels = pair_rows(emit, panels, sum, in_turns, wanted[last]);
+      outer.multiply(product(matrix), panels, [&](Value pause) {
+        next_a.prefetch_share(pause);
+        next_b.prefetch_share(pause);
       });
-      if (leftover > 0) product.multiply(emit.index(m - leftover), leftover, column, [](Value) {});
     });
-  });
+  }
   program.buffers[op] = result;
 }
 

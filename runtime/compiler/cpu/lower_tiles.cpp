@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "runtime/compiler/cpu/cursor.h"
+#include "runtime/compiler/cpu/extents.h"
 #include "runtime/compiler/cpu/fold_accumulators.h"
 #include "runtime/compiler/cpu/prefetch.h"
 #include "runtime/compiler/cpu/storage_plan.h"
@@ -169,6 +170,15 @@ class KernelLowering {
     Sweep sweep = std::move(*waiting_);
     waiting_.reset();
     prefetches_.add_prefetches(program_, sweep);
+    // Down columns, even masked lanes are work.
+    if (sweep.fills.empty() && sweep.reductions.size() == 1 && sweep.shape.size() == 2 &&
+        std::cmp_not_equal(sweep.reductions[0].getAxis(), sweep.axis)) {
+      tt::ReduceOp op = sweep.reductions[0];
+      if (op.getNumResults() == 1) {
+        sweep.extents = Values(2, emit_.index(sweep.shape[op.getAxis()]));
+        sweep.extents[sweep.axis] = wanted_extents(program_, op.getResult()[0], op)[0];
+      }
+    }
     emit_sweep(program_, sweep);
     for (const Fill& fill : sweep.fills) program_.buffers[fill.source.value] = fill.buffer;
   }
@@ -189,14 +199,15 @@ class KernelLowering {
     });
   }
 
-  /// Like `pass`, but each tile is copied to memory of its own.
+  /// Like `pass`, but a tile is copied to memory of its own.
+  Value pass_copy(Value value, const Values& extents = {}) {
+    if (!needs_memory(value)) return scalar(value);
+    const Buffer copy = new_buffer(value);
+    emit_fill(program_, value, copy, extents);
+    return copy.base;
+  }
   Values pass_copies(ValueRange values) {
-    return llvm::map_to_vector(values, [&](Value value) {
-      if (!needs_memory(value)) return scalar(value);
-      const Buffer copy = new_buffer(value);
-      emit_fill(program_, value, copy);
-      return copy.base;
-    });
+    return llvm::map_to_vector(values, [&](Value value) { return pass_copy(value); });
   }
 
   void receive(ValueRange values, ValueRange passed) {
@@ -249,7 +260,12 @@ class KernelLowering {
   void lower_control(scf::ForOp op) {
     const auto carried = op.getRegionIterArgs();
     const auto yielded = op.getYieldedValues();
-    Values initial = pass_copies(op.getInitArgs());
+    Values initial;
+    for (auto [index, value] : llvm::enumerate(op.getInitArgs())) {
+      const bool is_sum = accumulates(carried[index], yielded[index]);
+      initial.push_back(
+          pass_copy(value, is_sum ? wanted_extents(program_, carried[index], op) : Values()));
+    }
     SmallVector<std::size_t> targets;  // For each value, which of the carried ones it is put in.
     for (auto [index, value] : llvm::enumerate(carried)) {
       const bool swaps = needs_memory(value) && !accumulates(value, yielded[index]);

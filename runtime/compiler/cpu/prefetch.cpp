@@ -46,13 +46,13 @@ void PrefetchPlan::add_prefetches(Program& program, Sweep& sweep) {
   }
 }
 
-Value bypasses_caches(Program& program, tt::StoreOp store, Value row, Value lanes) {
+Value bypasses_caches(Program& program, tt::StoreOp store, Value row, Value lanes, int width) {
   // With as much again to read, that is more than a process can count on keeping in the last level.
   constexpr std::int64_t kTooLargeToKeep = std::int64_t{12} << 20;
   Emitter& emit = program.emit;
   const std::int64_t bytes = bytes_of(emit.lowered(store.getValue().getType()));
   const Value written = origin_of(store.getPointer());
-  if (!written || bytes < 2 || program.machine.lanes * bytes < 16) return {};
+  if (!written || bytes < 2 || width * bytes < 16) return {};
 
   // Such stores may pass others, which matters to programs that wait for each other.
   SetVector<Value> sources;
@@ -71,7 +71,8 @@ Value bypasses_caches(Program& program, tt::StoreOp store, Value row, Value lane
   for (const int axis : {0, 1, 2}) {
     lanes = emit.op<arith::MulIOp>(lanes, emit.resize(program.grid_size(axis), i64));
   }
-  const Value misalignment = emit.bit_and(number(row), program.machine.lanes * bytes - 1);
+  const Value misalignment =
+      emit.bit_and(number(row), program.machine.aligned_for(width * bytes) - 1);
   Value bypasses =
       emit.bit_and(emit.compare(Emitter::Predicate::uge, lanes, kTooLargeToKeep / bytes),
                    emit.compare(Emitter::Predicate::eq, misalignment, 0));

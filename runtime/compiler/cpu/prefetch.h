@@ -24,8 +24,9 @@ class PrefetchPlan {
 };
 
 /// Whether a contiguous store should write the row that starts at `row` past the caches, which
-/// saves reading the lines first. Each program writes `lanes` elements. Null if it never should.
-mlir::Value bypasses_caches(Program& program, tt::StoreOp store, mlir::Value row,
-                            mlir::Value lanes);
+/// saves reading the lines first. Each program writes `lanes` elements, `width` at a time. Null if
+/// it never should.
+mlir::Value bypasses_caches(Program& program, tt::StoreOp store, mlir::Value row, mlir::Value lanes,
+                            int width);
 
 }  // namespace gems::compiler

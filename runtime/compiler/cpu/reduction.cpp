@@ -24,15 +24,14 @@ TypedAttr identity_of_choice(Block& body) {
   return FloatAttr::get(type, APFloat::getInf(type.getFloatSemantics(), /*Negative=*/is_max));
 }
 
-/// The value that changes nothing, if the combiner is a well-known one.
+}  // namespace
+
 TypedAttr identity_of(tt::ReduceOp op) {
   if (op.getNumResults() != 1) return {};
   Operation* only = only_operation_of(op);
   if (only == nullptr) return identity_of_choice(op.getCombiner().front());
   return arith::getNeutralElement(only).value_or(TypedAttr());
 }
-
-}  // namespace
 
 Operation* only_operation_of(tt::ReduceOp op) {
   Block& body = op.getCombiner().front();

@@ -7,6 +7,9 @@ namespace gems::compiler {
 /// The operation on its two arguments that is the whole of the combiner, if there is one.
 mlir::Operation* only_operation_of(tt::ReduceOp op);
 
+/// The value that changes nothing, if the combiner is a well-known one.
+mlir::TypedAttr identity_of(tt::ReduceOp op);
+
 /// One `tt.reduce` in a loop nest. Along the nest's vector axis it folds into vector registers,
 /// which the nest carries; along any other axis it folds into its result's memory.
 class Reduction {
@@ -26,6 +29,7 @@ class Reduction {
   /// After the nest: makes the results known to the program.
   void publish();
 
+  llvm::ArrayRef<Buffer> buffers() const { return buffers_; }
   std::size_t register_count() { return in_registers_ ? op_.getNumResults() : 0; }
 
  private:

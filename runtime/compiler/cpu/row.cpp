@@ -2,6 +2,7 @@
 
 #include <mlir/IR/Matchers.h>
 
+#include "runtime/compiler/cpu/columns.h"
 #include "runtime/compiler/cpu/prefetch.h"
 
 namespace gems::compiler {
@@ -15,9 +16,14 @@ RowEmitter::RowEmitter(Program& program, const Sweep& sweep, const std::map<View
       sweep_(sweep),
       length_(sweep.shape[sweep.axis]),
       width_(static_cast<int>(std::min<std::int64_t>(program.machine.lanes, length_))),
-      context_{.axis = sweep.axis, .staged = &staged, .origins = &origins_} {
+      context_{.axis = sweep.axis, .staged = &staged, .origins = &origins_},
+      plain_width_(width_) {
   for (const tt::ReduceOp op : sweep.reductions) reductions_.emplace_back(program, op, sweep.axis);
   survey();
+  SmallVector<Buffer> results;
+  for (const Reduction& reduction : reductions_) llvm::append_range(results, reduction.buffers());
+  if (staged.empty() && divisions_.empty()) begin_ = reduce_columns(program, sweep, results);
+  if (!begin_) begin_ = emit_.index(0);
 }
 
 void RowEmitter::survey() {
@@ -27,18 +33,27 @@ void RowEmitter::survey() {
   const auto is_leaf = [&](const View& view) {
     return is_uniform(view) || context_.staged->contains(view);
   };
+  bool is_narrow = true;  // Each value of a step fits one register.
   const auto note_access = [&](const View& pointers, const View& mask) {
-    if (program_.lanes.along(pointers, sweep_.axis) == Lanes::affine) {
-      contiguous_.push_back(pointers);
-    }
+    const Lanes lanes = program_.lanes.along(pointers, sweep_.axis);
+    if (lanes == Lanes::affine) contiguous_.push_back(pointers);
+    is_narrow &= lanes == Lanes::affine || lanes == Lanes::uniform;
     if (mask.value) masks_.push_back(mask);
   };
+  SmallVector<View> choices;
   int cost = 0;
   const auto visit = [&](const View& view) {
     if (is_uniform(view)) uniforms_.push_back(view);
-    if (is_leaf(view) || program_.holds(view.value)) return;
+    const bool is_read = is_leaf(view) || program_.holds(view.value);
+    if (!is_uniform(view) && (is_read || !is_index_arithmetic(view.value.getDefiningOp()))) {
+      is_narrow &= bytes_of(emit_.lowered(view.value.getType())) <= 4;
+    }
+    if (is_read) return;
     cost += cost_of(view.value.getDefiningOp());
     if (program_.lanes.makes_runs(view, sweep_.axis)) divisions_.push_back(view);
+    if (auto select = view.value.getDefiningOp<arith::SelectOp>()) {
+      choices.push_back(view.operand(select.getCondition()));
+    }
     if (auto load = view.value.getDefiningOp<tt::LoadOp>(); load) {
       note_access(view.operand(load.getPointer()),
                   load.getMask() ? view.operand(load.getMask()) : View());
@@ -48,16 +63,31 @@ void RowEmitter::survey() {
   if (tt::StoreOp store = sweep_.store) {
     note_access(View::of(store.getPointer()), store.getMask() ? View::of(store.getMask()) : View());
   }
+  // Such as the causal mask of attention's scores.
+  if (masks_.empty()) masks_ = choices;
   for (const Prefetch& prefetch : sweep_.prefetches) contiguous_.push_back(prefetch.pointers);
 
   // With this much work for each vector, the processor does not look far enough ahead by itself.
   streams_ = sweep_.store != nullptr && cost > 16 && length_ >= kLongRow;
+
+  is_cheap_ = cost <= 2 && (sweep_.store != nullptr || !sweep_.fills.empty());
 
   // Unrolling hides the latency of a reduction's chain and the cost of the loop. A long body does
   // that by itself, and each copy costs compile time.
   if (llvm::all_of(reductions_, [](const Reduction& r) { return r.can_split(); })) {
     const std::int64_t vectors = length_ / width_ / (reductions_.empty() ? 1 : 4);
     unroll_ = cost > 8 ? 1 : static_cast<int>(std::clamp<std::int64_t>(vectors, 1, 4));
+    // A long body is mostly one chain, of which the processor holds too few turns to stay busy.
+    // LLVM interleaves two if they are one vector of twice the width.
+    const int wide = 2 * width_;
+    const auto has_room = [&](const Fill& fill) {
+      return fill.buffer.panel == 0 || fill.buffer.panel >= wide;
+    };
+    if (is_narrow && !program_.machine.has_avx512() && length_ >= wide &&
+        llvm::all_of(sweep_.fills, has_room)) {
+      plain_width_ = wide;
+      unroll_ = std::max(unroll_ / 2, 1);
+    }
   }
 }
 
@@ -72,17 +102,22 @@ void RowEmitter::emit_row(const Values& position) {
 
   Values registers =
       over_reductions([&](Reduction& reduction, std::size_t) { return reduction.start(width_); });
-  const Value end = emit_.index(length_);
+  const Value end = emit_.bit_and(emit_.add(sweep_.end(emit_, sweep_.axis), width_ - 1), -width_);
   if (sweep_.rare || length_ == 1) {
-    registers = emit_loop(emit_.index(0), end, registers, 1, nullptr);
+    registers = emit_loop(emit_.index(0), end, registers, width_, 1, nullptr);
   } else {
-    const Stretches stretches = find_stretches(start);
+    Stretches stretches = find_stretches(start);
+    if (!sweep_.extents.empty()) {
+      stretches.full = emit_.min(stretches.full, end);
+      stretches.live = emit_.min(stretches.live, end);
+    }
     registers =
         divisions_.empty() ? emit_plain(stretches, registers) : emit_in_runs(stretches, registers);
     if (!stretches.masks.empty()) {
-      registers = emit_loop(stretches.live, end, registers, 1, [&](Cursor& cursor) {
-        for (const View& mask : stretches.masks) cursor.assume(mask, false);
-      });
+      registers =
+          emit_loop(after_done(stretches.live), end, registers, width_, 1, [&](Cursor& cursor) {
+            for (const View& mask : stretches.masks) cursor.assume(mask, false);
+          });
     }
   }
   over_reductions([&](Reduction& reduction, std::size_t offset) {
@@ -123,11 +158,13 @@ RowEmitter::Stretches RowEmitter::find_stretches(Cursor& start) {
 Values RowEmitter::emit_plain(const Stretches& stretches, const Values& registers) {
   const std::size_t count = registers.size();
   Values sets;
-  for (int copy = 0; copy < unroll_; ++copy) sets.append(registers);
-  const Value end = emit_.bit_and(stretches.full, -std::int64_t{width_} * unroll_);
+  for (int copy = 0; copy < unroll_; ++copy) {
+    sets.append(over_reductions([&](Reduction& r, std::size_t) { return r.start(plain_width_); }));
+  }
+  const Value end = emit_.bit_and(stretches.full, -std::int64_t{plain_width_} * unroll_);
   const auto bypasses = find_bypasses(stretches.full);
   bool is_first_copy = true;
-  sets = emit_loop(emit_.index(0), end, sets, unroll_, [&](Cursor& cursor) {
+  sets = emit_loop(begin_, end, sets, plain_width_, unroll_, [&](Cursor& cursor) {
     for (const View& condition : stretches.conditions) cursor.assume(condition, true);
     if (tt::StoreOp store = sweep_.store)
       cursor.bypass_caches_if(bypasses.lookup(store.getPointer()));
@@ -136,7 +173,16 @@ Values RowEmitter::emit_plain(const Stretches& stretches, const Values& register
     }
   });
 
-  for (std::size_t half = unroll_ / 2; half > 0; half /= 2) {
+  if (plain_width_ > width_) {
+    Values narrow;
+    for (int first = 0; first < plain_width_; first += width_) {
+      for (const Value wide : sets) {
+        narrow.push_back(emit_.shuffle(wide, wide, width_, [&](int i) { return first + i; }));
+      }
+    }
+    sets = narrow;
+  }
+  for (std::size_t half = unroll_ * plain_width_ / width_ / 2; half > 0; half /= 2) {
     Values merged;
     for (std::size_t set = 0; set < half; ++set) {
       merged.append(over_reductions([&](Reduction& reduction, std::size_t offset) {
@@ -148,7 +194,14 @@ Values RowEmitter::emit_plain(const Stretches& stretches, const Values& register
     }
     sets = merged;
   }
-  return emit_loop(end, stretches.live, sets, 1, nullptr);
+  Value rest = after_done(end);
+  if (is_cheap_ && plain_width_ * unroll_ > 2 * width_ && !masks_.empty()) {
+    const Value whole = after_done(emit_.bit_and(stretches.full, -width_));
+    sets = emit_loop(std::exchange(rest, whole), whole, sets, width_, 1, [&](Cursor& cursor) {
+      for (const View& condition : stretches.conditions) cursor.assume(condition, true);
+    });
+  }
+  return emit_loop(rest, stretches.live, sets, width_, 1, nullptr);
 }
 
 // Each turn takes the whole vectors that lie within one run of every division, with one scalar
@@ -171,8 +224,8 @@ Values RowEmitter::emit_in_runs(const Stretches& stretches, const Values& regist
       start.at(division);
     }
     const Value whole = emit_.bit_and(end, -width_);
-    Values next =
-        emit_loop(begin, whole, Values(ArrayRef(carried).drop_back()), 1, [&](Cursor& cursor) {
+    Values next = emit_loop(
+        begin, whole, Values(ArrayRef(carried).drop_back()), width_, 1, [&](Cursor& cursor) {
           for (const View& condition : stretches.conditions) cursor.assume(condition, true);
           const Value moved = emit_.sub(cursor.position()[sweep_.axis], begin);
           for (const View& division : divisions_) {
@@ -185,7 +238,7 @@ Values RowEmitter::emit_in_runs(const Stretches& stretches, const Values& regist
         });
     const Value past = emit_.add(emit_.max(end, emit_.add(begin, 1)), width_ - 1);
     const Value crossed = emit_.bit_and(past, -width_);
-    next = emit_loop(whole, crossed, next, 1, nullptr);
+    next = emit_loop(whole, crossed, next, width_, 1, nullptr);
     next.push_back(crossed);
     return next;
   };
@@ -206,7 +259,8 @@ DenseMap<Value, Value> RowEmitter::find_bypasses(Value row_length) {
     const auto origin = origins_.find(View::of(store.getPointer()));
     if (origin == origins_.end()) return;
     const Value lanes = emit_.mul(row_length, tt::lanes_in(store.getPointer()) / length_);
-    bypasses[store.getPointer()] = bypasses_caches(program_, store, origin->second, lanes);
+    bypasses[store.getPointer()] =
+        bypasses_caches(program_, store, origin->second, lanes, plain_width_);
   };
   consider(sweep_.store);
   for (const Prefetch& prefetch : sweep_.prefetches) consider(prefetch.store);
@@ -222,7 +276,7 @@ void RowEmitter::emit_prefetches(Value lane, Value row_length,
     emit_.when(bypass ? emit_.compare(Predicate::eq, bypass, 0) : Value(), [&] {
       emit_.prefetch(
           emit_.offset(emit_.offset(origins_.at(pointers), element, ahead), element, lane),
-          bytes_of(element) * width_ * unroll_, Emitter::Cache::first_level);
+          bytes_of(element) * plain_width_ * unroll_, Emitter::Cache::first_level);
     });
   };
   for (const auto& [pointers, store] : sweep_.prefetches) {
@@ -232,19 +286,19 @@ void RowEmitter::emit_prefetches(Value lane, Value row_length,
   for (const View& pointers : contiguous_) ask(pointers, emit_.index(kLead));
 }
 
-Values RowEmitter::emit_loop(Value begin, Value end, const Values& registers, int unroll,
+Values RowEmitter::emit_loop(Value begin, Value end, const Values& registers, int width, int unroll,
                              Assumptions assumptions) {
   const std::size_t count = registers.size() / unroll;
   const auto body = [&](Value lane, const Values& carried) {
     Values next;
     for (std::int64_t copy = 0; copy < unroll; ++copy) {
-      Cursor cursor = cursor_at(emit_.add(lane, copy * width_), width_);
+      Cursor cursor = cursor_at(emit_.add(lane, copy * width), width);
       if (assumptions) assumptions(cursor);
       next.append(emit_step(cursor, ArrayRef(carried).slice(copy * count, count)));
     }
     return next;
   };
-  return emit_.loop(begin, end, std::int64_t{width_} * unroll, registers, body);
+  return emit_.loop(begin, end, std::int64_t{width} * unroll, registers, body);
 }
 
 Values RowEmitter::emit_step(Cursor& cursor, ArrayRef<Value> registers) {
@@ -256,6 +310,10 @@ Values RowEmitter::emit_step(Cursor& cursor, ArrayRef<Value> registers) {
   return over_reductions([&](Reduction& reduction, std::size_t offset) {
     return reduction.step(cursor, registers.slice(offset, reduction.register_count()));
   });
+}
+
+Value RowEmitter::after_done(Value lane) {
+  return matchPattern(begin_, m_Zero()) ? lane : emit_.max(begin_, lane);
 }
 
 Cursor RowEmitter::cursor_at(Value lane, int width) {

@@ -42,9 +42,10 @@ class RowEmitter {
   llvm::DenseMap<mlir::Value, mlir::Value> find_bypasses(mlir::Value row_length);
   void emit_prefetches(mlir::Value lane, mlir::Value row_length,
                        const llvm::DenseMap<mlir::Value, mlir::Value>& bypasses);
-  Values emit_loop(mlir::Value begin, mlir::Value end, const Values& registers, int unroll,
-                   Assumptions assumptions);
+  Values emit_loop(mlir::Value begin, mlir::Value end, const Values& registers, int width,
+                   int unroll, Assumptions assumptions);
   Values emit_step(Cursor& cursor, llvm::ArrayRef<mlir::Value> registers);
+  mlir::Value after_done(mlir::Value lane);
   Cursor cursor_at(mlir::Value lane, int width);
 
   /// Calls `visit` with each reduction and its offset among the registers, and joins the results.
@@ -57,6 +58,7 @@ class RowEmitter {
   const int width_;
   Cursor::Context context_;
   Values position_;
+  mlir::Value begin_;  ///< The lanes before it are done already.
   std::vector<Reduction> reductions_;
 
   llvm::SmallVector<View> uniforms_;
@@ -64,7 +66,9 @@ class RowEmitter {
   llvm::SmallVector<View> contiguous_;  ///< Pointers.
   std::map<View, mlir::Value> origins_;
   llvm::SmallVector<View> divisions_;  ///< Those that make runs, operands first.
+  bool is_cheap_ = false;  ///< A masked step would take many times as long as a plain one.
   int unroll_ = 1;
+  int plain_width_;       ///< Lanes in a step where no mask is evaluated.
   bool streams_ = false;  ///< Whether to prefetch, a little ahead, all that it reads and writes.
 };
 

@@ -55,8 +55,7 @@ void emit_after_loading(Program& program, Sweep sweep, ArrayRef<View> loads) {
   for (const View& load : loads) {
     const Buffer copy =
         program.allocate(tt::shape_of(load.value), program.emit.lowered(load.value.getType()));
-    Sweep fill = Sweep::over(load.value);
-    fill.fills.push_back({View::of(load.value), copy});
+    Sweep fill = Sweep::filling(load.value, copy);
     fill.rare = true;
     emit_sweep(program, fill);
     program.buffers[load.value] = copy;

@@ -1,5 +1,6 @@
 #include "runtime/compiler/cpu/sweep.h"
 
+#include "runtime/compiler/cpu/extents.h"
 #include "runtime/compiler/cpu/row.h"
 #include "runtime/compiler/cpu/transpose.h"
 
@@ -51,11 +52,22 @@ struct CrosswiseReads {
   }
 };
 
+/// Loops over the sweep in blocks of `steps`.
+void for_each_corner(Emitter& emit, const Sweep& sweep, ArrayRef<std::int64_t> steps,
+                     function_ref<void(const Values&)> body) {
+  Values ends;
+  for (const int dim : llvm::seq(static_cast<int>(steps.size()))) {
+    ends.push_back(steps[dim] == sweep.shape[dim] ? emit.index(1) : sweep.end(emit, dim));
+  }
+  emit.nest(ends, steps, body);
+}
+
 void emit_nest(Program& program, const Sweep& sweep, const std::map<View, Buffer>& staged) {
   RowEmitter rows(program, sweep, staged);
   SmallVector<std::int64_t> steps(sweep.shape.size(), 1);
   steps[sweep.axis] = sweep.shape[sweep.axis];
-  program.emit.nest(sweep.shape, steps, [&](const Values& position) { rows.emit_row(position); });
+  for_each_corner(program.emit, sweep, steps,
+                  [&](const Values& position) { rows.emit_row(position); });
   rows.publish();
 }
 
@@ -64,17 +76,20 @@ void emit_nest(Program& program, const Sweep& sweep, const std::map<View, Buffer
 void fill_crosswise(Program& program, const Sweep& sweep, const Fill& fill, int along) {
   Emitter& emit = program.emit;
   const Type element = fill.buffer.element;
-  const std::int64_t lanes = program.machine.lanes / (bytes_of(element) == 8 ? 2 : 1);
+  const std::int64_t lanes = program.machine.lanes_of(bytes_of(element));
   SmallVector<std::int64_t> strip(sweep.shape.size(), 1);
   strip[along] = sweep.shape[along];
   strip[sweep.axis] = std::min({lanes, sweep.shape[along], sweep.shape[sweep.axis]});
   const Buffer turned = program.allocate(strip, element, along);
 
-  emit.nest(sweep.shape, strip, [&](const Values& corner) {
+  for_each_corner(emit, sweep, strip, [&](const Values& corner) {
     const auto back = [&](Value position) { return emit.sub(emit.index(0), position); };
     Buffer at_corner = turned;
     at_corner.base = turned.address(emit, llvm::map_to_vector(corner, back));
-    const Sweep reading{.shape = sweep.shape, .axis = along, .fills = {{fill.source, at_corner}}};
+    const Sweep reading{.shape = sweep.shape,
+                        .extents = sweep.extents,
+                        .axis = along,
+                        .fills = {{fill.source, at_corner}}};
     const std::map<View, Buffer> nothing_staged;
     RowEmitter rows(program, reading, nothing_staged);
     emit.loop(strip[sweep.axis], 1, [&](Value row) {
@@ -82,7 +97,8 @@ void fill_crosswise(Program& program, const Sweep& sweep, const Fill& fill, int 
       position[sweep.axis] = emit.add(corner[sweep.axis], row);
       rows.emit_row(position);
     });
-    emit_transpose(emit, strip, turned, along, fill.buffer, sweep.axis, corner);
+    emit_transpose(emit, strip, turned, along, fill.buffer, sweep.axis, corner,
+                   sweep.end(emit, along));
   });
 }
 
@@ -92,6 +108,13 @@ Sweep Sweep::over(Value tile) {
   const auto shape = tt::shape_of(tile);
   Sweep sweep{.shape = llvm::to_vector<4>(shape), .axis = innermost(shape)};
   if (sweep.shape.empty()) sweep.shape = {1};
+  return sweep;
+}
+
+Sweep Sweep::filling(Value tile, const Buffer& buffer, const Values& extents) {
+  Sweep sweep = over(tile);
+  sweep.extents = extents;
+  sweep.fills.push_back({View::of(tile), buffer});
   return sweep;
 }
 
@@ -114,6 +137,12 @@ void emit_sweep(Program& program, const Sweep& sweep) {
     fill_crosswise(program, sweep, sweep.fills.front(), crosswise.views.front().second);
     return;
   }
+  if (sweep.store && sweep.extents.empty() && !crosswise.views.empty()) {
+    Sweep trimmed = sweep;
+    trimmed.extents = stored_extents(program, sweep.store);
+    emit_sweep(program, trimmed);
+    return;
+  }
   std::map<View, Buffer> staged;
   for (const auto& [view, along] : crosswise.views) {
     const Type element = program.emit.lowered(view.value.getType());
@@ -123,10 +152,8 @@ void emit_sweep(Program& program, const Sweep& sweep) {
   emit_nest(program, sweep, staged);
 }
 
-void emit_fill(Program& program, Value tile, const Buffer& buffer) {
-  Sweep sweep = Sweep::over(tile);
-  sweep.fills.push_back({View::of(tile), buffer});
-  emit_sweep(program, sweep);
+void emit_fill(Program& program, Value tile, const Buffer& buffer, const Values& extents) {
+  emit_sweep(program, Sweep::filling(tile, buffer, extents));
 }
 
 Buffer in_memory(Program& program, Value tile) {

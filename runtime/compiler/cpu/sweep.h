@@ -21,6 +21,8 @@ struct Prefetch {
 /// One pass over a shape, which serves all its consumers at once: one loop nest.
 struct Sweep {
   llvm::SmallVector<std::int64_t, 4> shape;
+  /// If given, lanes from these counts on may be left out, but for the rest of a vector.
+  Values extents = {};
   int axis = 0;  ///< The loop that vectors run along. It is the innermost.
   llvm::SmallVector<Fill, 2> fills;
   llvm::SmallVector<tt::ReduceOp, 2> reductions;
@@ -31,6 +33,12 @@ struct Sweep {
   /// With no consumers yet. A scalar counts as a tile of one element.
   static Sweep over(mlir::Value tile);
 
+  static Sweep filling(mlir::Value tile, const Buffer& buffer, const Values& extents = {});
+
+  /// Where loop `dim` may end.
+  mlir::Value end(Emitter& emit, int dim) const {
+    return extents.empty() ? emit.index(shape[dim]) : extents[dim];
+  }
   /// All that its consumers read.
   llvm::SmallVector<View> roots() const;
 };
@@ -38,7 +46,8 @@ struct Sweep {
 void emit_sweep(Program& program, const Sweep& sweep);
 
 /// Writes `tile` to `buffer` now.
-void emit_fill(Program& program, mlir::Value tile, const Buffer& buffer);
+void emit_fill(Program& program, mlir::Value tile, const Buffer& buffer,
+               const Values& extents = {});
 
 /// The row-major memory that holds `tile`: where it is already, else a new copy.
 Buffer in_memory(Program& program, mlir::Value tile);

@@ -6,17 +6,19 @@ using namespace mlir;
 
 namespace {
 
-/// Each round exchanges one bit of the row's number with that bit of the lane's.
+/// Exchanges one bit of the lane's number with which of the two vectors it is in.
+std::pair<Value, Value> exchange_bit(Emitter& emit, Value a, Value b, int bit) {
+  const int side = width_of(a);
+  const Value low = emit.shuffle(a, b, side, [&](int i) { return i & bit ? side + i - bit : i; });
+  return {low, emit.shuffle(a, b, side, [&](int i) { return i & bit ? side + i : i + bit; })};
+}
+
 void transpose_block(Emitter& emit, Values& rows) {
   const auto side = static_cast<int>(rows.size());
   for (int bit = 1; bit < side; bit *= 2) {
     for (int row = 0; row < side; ++row) {
       if ((row & bit) != 0) continue;
-      const Value a = rows[row];
-      const Value b = rows[row + bit];
-      rows[row] = emit.shuffle(a, b, side, [&](int i) { return i & bit ? side + i - bit : i; });
-      rows[row + bit] =
-          emit.shuffle(a, b, side, [&](int i) { return i & bit ? side + i : i + bit; });
+      std::tie(rows[row], rows[row + bit]) = exchange_bit(emit, rows[row], rows[row + bit], bit);
     }
   }
 }
@@ -24,9 +26,9 @@ void transpose_block(Emitter& emit, Values& rows) {
 }  // namespace
 
 void emit_transpose(Emitter& emit, ArrayRef<std::int64_t> strip, const Buffer& from, int from_axis,
-                    const Buffer& to, int to_axis, const Values& corner) {
+                    const Buffer& to, int to_axis, const Values& corner, Value length) {
   const auto side = static_cast<int>(strip[to_axis]);
-  emit.loop(strip[from_axis], side, [&](Value first) {
+  emit.loop(emit.index(0), length, side, [&](Value first) {
     Values in_strip(strip.size());
     Values in_tile = corner;
     in_strip[from_axis] = in_tile[from_axis] = first;
@@ -41,6 +43,17 @@ void emit_transpose(Emitter& emit, ArrayRef<std::int64_t> strip, const Buffer& f
       emit.store(emit.offset(target, to.element, row * to.strides[from_axis]), rows[row]);
     }
   });
+}
+
+Value sum_each(Emitter& emit, Values vectors) {
+  const auto side = static_cast<int>(vectors.size());
+  for (int bit = 1; bit < side; bit *= 2) {
+    for (int row = 0; row < side; row += 2 * bit) {
+      const auto [low, high] = exchange_bit(emit, vectors[row], vectors[row + bit], bit);
+      vectors[row] = emit.sum(low, high);
+    }
+  }
+  return vectors[0];
 }
 
 }  // namespace gems::compiler

@@ -8,6 +8,10 @@ namespace gems::compiler {
 /// that is contiguous along `to_axis`, by transposing square blocks in registers. The strip spans
 /// the tile along the first, is a block wide along the second, and has size 1 elsewhere.
 void emit_transpose(Emitter& emit, llvm::ArrayRef<std::int64_t> strip, const Buffer& from,
-                    int from_axis, const Buffer& to, int to_axis, const Values& corner);
+                    int from_axis, const Buffer& to, int to_axis, const Values& corner,
+                    mlir::Value length);
+
+/// For as many vectors as each has lanes: the vector whose lane `i` is the sum of vector `i`.
+mlir::Value sum_each(Emitter& emit, Values vectors);
 
 }  // namespace gems::compiler

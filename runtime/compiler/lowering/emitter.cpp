@@ -45,6 +45,10 @@ Value Emitter::select(Value condition, Value yes, Value no) {
   return Arithmetic::select(condition, yes, no);
 }
 
+Value Emitter::sum(Value a, Value b) {
+  return getElementTypeOrSelf(a).isInteger() ? add(a, b) : op<arith::AddFOp>(a, b);
+}
+
 Value Emitter::multiply_add(Value a, Value b, Value c) {
   if (getElementTypeOrSelf(a).isInteger()) return add(op<arith::MulIOp>(a, b), c);
   return LLVM::FMulAddOp::create(*this, a, b, c);
@@ -144,9 +148,8 @@ void Emitter::store(Value address, Value value, Value mask) {
   }
 }
 
-void Emitter::store_uncached(Value address, Value value) {
-  const auto bytes = static_cast<unsigned>(width_of(value) * bytes_of(getElementTypeOrSelf(value)));
-  LLVM::StoreOp::create(*this, value, address, bytes).setNontemporal(true);
+void Emitter::store_uncached(Value address, Value value, std::int64_t alignment) {
+  LLVM::StoreOp::create(*this, value, address, alignment).setNontemporal(true);
 }
 
 void Emitter::prefetch(Value address, std::int64_t bytes, Cache cache) {
@@ -186,9 +189,8 @@ Values Emitter::loop(Value begin, Value end, std::int64_t step, const Values& in
   return initial;
 }
 
-void Emitter::loop(std::int64_t count, std::int64_t step, function_ref<void(Value)> body) {
-  const Value begin = index(0);
-  loop(begin, index(count), step, {}, [&](Value position, const Values&) {
+void Emitter::loop(Value begin, Value end, std::int64_t step, function_ref<void(Value)> body) {
+  loop(begin, end, step, {}, [&](Value position, const Values&) {
     body(position);
     return Values();
   });
@@ -196,12 +198,17 @@ void Emitter::loop(std::int64_t count, std::int64_t step, function_ref<void(Valu
 
 void Emitter::nest(ArrayRef<std::int64_t> shape, ArrayRef<std::int64_t> steps,
                    function_ref<void(const Values&)> body) {
-  if (shape.empty()) {
+  nest(llvm::map_to_vector(shape, [&](std::int64_t size) { return index(size); }), steps, body);
+}
+
+void Emitter::nest(ArrayRef<Value> ends, ArrayRef<std::int64_t> steps,
+                   function_ref<void(const Values&)> body) {
+  if (ends.empty()) {
     body({});
     return;
   }
-  nest(shape.drop_back(), steps.drop_back(), [&](Values position) {
-    loop(shape.back(), steps.back(), [&](Value last) {
+  nest(ends.drop_back(), steps.drop_back(), [&](Values position) {
+    loop(index(0), ends.back(), steps.back(), [&](Value last) {
       position.push_back(last);
       body(position);
     });

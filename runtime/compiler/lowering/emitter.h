@@ -31,6 +31,8 @@ class Emitter : public Arithmetic {
   Value zero(Type element);
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it adds the rule for scalars.
   Value select(Value condition, Value yes, Value no);
+  /// Of integers or of reals.
+  Value sum(Value a, Value b);
   /// `a * b + c`, fused where the machine can.
   Value multiply_add(Value a, Value b, Value c);
 
@@ -50,8 +52,8 @@ class Emitter : public Arithmetic {
   Value offset(Value address, Type element, std::int64_t count);
   Value load(Value address, Type element, int width, Value mask = {}, Value other = {});
   void store(Value address, Value value, Value mask = {});
-  /// Writes a vector past the caches, to an address that is a multiple of its size.
-  void store_uncached(Value address, Value value);
+  /// Writes a vector past the caches.
+  void store_uncached(Value address, Value value, std::int64_t alignment);
   enum class Cache : std::uint8_t { first_level, second_level };
   /// Asks for the lines of `bytes` bytes from `address` on.
   void prefetch(Value address, std::int64_t bytes, Cache cache);
@@ -61,9 +63,15 @@ class Emitter : public Arithmetic {
   Value call(llvm::StringRef symbol, Type result, mlir::ValueRange arguments = {});
   using LoopBody = llvm::function_ref<Values(Value position, const Values& carried)>;
   Values loop(Value begin, Value end, std::int64_t step, const Values& initial, LoopBody body);
-  void loop(std::int64_t count, std::int64_t step, llvm::function_ref<void(Value)> body);
+  void loop(Value begin, Value end, std::int64_t step, llvm::function_ref<void(Value)> body);
+  void loop(std::int64_t count, std::int64_t step, llvm::function_ref<void(Value)> body) {
+    const Value begin = index(0);
+    loop(begin, index(count), step, body);
+  }
   /// Calls `body` once, inside a loop for each dimension, with that dimension's step.
   void nest(llvm::ArrayRef<std::int64_t> shape, llvm::ArrayRef<std::int64_t> steps,
+            llvm::function_ref<void(const Values&)> body);
+  void nest(llvm::ArrayRef<Value> ends, llvm::ArrayRef<std::int64_t> steps,
             llvm::function_ref<void(const Values&)> body);
   Values loop_while(const Values& initial, llvm::function_ref<Value(const Values&)> condition,
                     llvm::function_ref<Values(const Values&)> body);

@@ -2,6 +2,7 @@
 // that the host may lack. After this pass only the target's own conversions see a 16-bit float.
 
 #include <llvm/ADT/DenseSet.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/Math/IR/Math.h>
 
 #include "runtime/compiler/dialect/tt.h"
@@ -64,6 +65,7 @@ class HalfExpansion {
   }
 
   void keep_as_bits(Operation* op) {
+    if (isa<LLVM::BitcastOp>(op)) return;  // For an instruction that takes halves.
     if (auto constant = dyn_cast<arith::ConstantOp>(op); constant && is_half(constant)) {
       if (auto vector = dyn_cast<DenseElementsAttr>(constant.getValue())) {
         constant.setValueAttr(vector.bitcast(i16_));

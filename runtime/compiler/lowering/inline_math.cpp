@@ -25,6 +25,8 @@ constexpr double kLn2High = 355.0 / 512;
 constexpr double kLn2Low = std::numbers::ln2 - kLn2High;
 // Adding this rounds to an integer.
 constexpr double kRounder = 0x1.8p23;
+// This leaves the integer in the low bits, with the bias of two exponents.
+constexpr double kBiasingRounder = kRounder + 2 * 127;
 constexpr int kAvx512Lanes = 16;
 
 class Functions {
@@ -35,17 +37,19 @@ class Functions {
     if (has_.exp2) return exp_from_exp2(x);
     const Value vanishes = is(x, RealPredicate::OLT, -104);
     x = zero_if(vanishes, at_most(x, 89));
-    const Value n = add(fma(x, number(std::numbers::log2e), number(kRounder)), number(-kRounder));
+    const Value biased = fma(x, number(std::numbers::log2e), number(kBiasingRounder));
+    const Value n = add(biased, number(-kBiasingRounder));
     const Value r = fma(n, number(-kLn2Low), fma(n, number(-kLn2High), x));
-    return zero_if(vanishes, scale(exp_near_zero(r), n));
+    return zero_if(vanishes, scale(exp_near_zero(r), n, biased));
   }
 
   Value exp2(Value x) {
     const Value vanishes = is(x, RealPredicate::OLT, -150);
     x = zero_if(vanishes, at_most(x, 129));
-    const Value n = add(add(x, number(kRounder)), number(-kRounder));
+    const Value biased = add(x, number(kBiasingRounder));
+    const Value n = add(biased, number(-kBiasingRounder));
     const Value r = mul(sub(x, n), number(std::numbers::ln2));
-    return zero_if(vanishes, scale(exp_near_zero(r), n));
+    return zero_if(vanishes, scale(exp_near_zero(r), n, biased));
   }
 
   Value log(Value x) {
@@ -158,18 +162,16 @@ class Functions {
 
   /// For |r| up to ln(2) / 2.
   Value exp_near_zero(Value r) {
-    return polynomial(r, {1, 0.999999702, 0.499991477, 0.166676372, 0.0418980978, 0.00829028338});
+    return quintic(r, {1, 0.999999702, 0.499991477, 0.166676372, 0.0418980978, 0.00829028338});
   }
 
-  /// `x * 2^n` for a whole number `n`, with gradual underflow.
-  Value scale(Value x, Value n) {
+  /// `x * 2^n` for a whole number `n`, with gradual underflow. `biased` is `n + kBiasingRounder`.
+  Value scale(Value x, Value n, Value biased) {
     if (has_.avx512) return scale_avx512(x, n);
     // In two steps, since 2^n itself may be out of range.
-    const Value both = emit_.sub(to_bits(add(n, number(kRounder))), to_bits(number(kRounder)));
-    const Value half = emit_.op<arith::ShRSIOp>(both, emit_.integer(both.getType(), 1));
-    const auto power = [&](Value exponent) {
-      return from_bits(emit_.mul(emit_.add(exponent, 127), 1 << 23));
-    };
+    const Value both = to_bits(biased);
+    const Value half = emit_.shift_right(both, 1);
+    const auto power = [&](Value exponent) { return from_bits(emit_.shift_left(exponent, 23)); };
     return mul(mul(x, power(half)), power(emit_.sub(both, half)));
   }
 
@@ -190,7 +192,8 @@ class Functions {
     return sum;
   }
 
-  /// By pairs of terms, so that for a large `x` the high ones are rounded less often.
+  /// By pairs of terms: the chain is shorter, and for a large `x` the high ones are rounded less
+  /// often.
   Value quintic(Value x, const std::array<double, 6>& c) {
     const Value square = mul(x, x);
     const auto pair = [&](int low) { return polynomial(x, {c[low], c[low + 1]}); };

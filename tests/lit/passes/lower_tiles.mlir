@@ -48,7 +48,11 @@ tt.func @f(%p: !tt.ptr<i32>, %n: i32) {
 }
 
 //--- strided
-  // CHECK: llvm.intr.masked.gather
+  // Evenly spaced lanes need no vector of addresses to be read, and every other one is a shuffle.
+  // CHECK-NOT: gather
+  // CHECK: llvm.shufflevector {{.*}} [0, 2, 4, 6, 8, 10, 12, 14, 17, 19, 21, 23, 25, 27, 29, 31]
+  // CHECK-COUNT-16: llvm.load {{.*}} -> i32
+  // CHECK-NOT: gather
   // CHECK: llvm.intr.masked.scatter
   %apart = arith.muli %i, %ns : !ints
   %from = tt.addptr %ps, %apart : !pointers, !ints

@@ -42,6 +42,34 @@ class Reservation {
 
 SUITE_ON_EACH_ARCH(Memory, OnEachArch);
 
+TEST_P(Memory, EvenlySpacedLanesReadNothingBeyondTheirEnds) {
+  const Reservation guarded(3 * Reservation::kPage);
+  for (const DType type : {u8, f16, f32, i64}) {
+    const Tensor page = guarded.page(Reservation::kPage, type);
+    const auto count = static_cast<int>(page.numel());
+    const Tensor pattern = tensor_of(type, numbers(count, [](int i) { return i % 251; }));
+    std::memcpy(page.data(), pattern.data(), Reservation::kPage);
+    const Tensor out = filled(type, 128);
+    const auto pick = [](const Value& x, const Value& to, const Value& first, const Value& step,
+                         const Value& n) {
+      const Value i = tl::arange(64);
+      tl::store(to + i, tl::load(x + first + i * step));
+      const Value j = first + i * 2;
+      tl::store(to + 64 + i, tl::load(x + j, (j < n) & (i % 5 != 0), 7));
+    };
+    const CompiledKernel kernel = kernel_of(pick, page, out, 2, 2, 2);
+    for (const auto& [first, step] :
+         {std::pair(0, 2), {count - 127, 2}, {count - 190, 3}, {count - 1, -2}, {count - 9, 0}}) {
+      kernel.launch({}, {page, out, first, step, count});
+      EXPECT_EQ(values_of(out), numbers(128, [&, first = first, step = step](int i) {
+                  if (i < 64) return (first + i * step) % 251;
+                  const int j = first + (i - 64) * 2;
+                  return j < count && (i - 64) % 5 != 0 ? j % 251 : 7;
+                }));
+    }
+  }
+}
+
 TEST_P(Memory, ALoadSeesNoLaterStoreHoweverTheyOverlap) {
   constexpr int kLanes = 128;
   const std::vector<std::pair<DType, DType>> types{{i32, i32}, {i8, i32}, {i64, i16}};

@@ -50,6 +50,18 @@ TEST(Product, GivesKnownValuesAndShapes) {
   EXPECT_THAT(values_of(matmul(filled(bf16, {1, 512}, 1), filled(bf16, {512, 1}, 1))), Each(512));
 }
 
+TEST(Product, DoesNotDependOnTheThreads) {
+  for (const std::int64_t rows : {1, 9, 70, 300}) {
+    const Tensor a = random_tensor({rows, 200}, f32);
+    const Tensor b = random_tensor({200, 333}, f32);
+    const auto on = [&](int threads) {
+      const ScopedEnv count("GEMS_NUM_THREADS", std::to_string(threads));
+      return values_of(matmul(a, b));
+    };
+    EXPECT_EQ(on(1), on(7));
+  }
+}
+
 TEST(Product, OfManyTermsStaysAccurate) {
   const Tensor ones = filled(f32, {1}, 1).as_strided({20'000'000}, {0});
   EXPECT_THAT(values_of(matmul(ones, ones)), ElementsAre(20'000'000));
