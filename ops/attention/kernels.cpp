@@ -10,6 +10,10 @@ namespace {
 using tl::Index;
 using tl::Value;
 
+tl::Values greater(const tl::Values& a, const tl::Values& b) {
+  return {tl::where(a[0] > b[0], a[0], b[0])};
+}
+
 struct Dropout {
   Number threshold;
   Number gain;
@@ -263,7 +267,8 @@ OnlineSoftmax::OnlineSoftmax(const Sizes& sizes, DType type)
 
 void OnlineSoftmax::add(const Value& scores, const Value& values,
                         const std::optional<Value>& gain) {
-  const Value peak = tl::maximum(peak_, tl::expand_dims(tl::max(scores), 1));
+  // A NaN among the scores reaches the result through its weight, whatever the peak is.
+  const Value peak = tl::maximum(peak_, tl::expand_dims(tl::reduce({scores}, 1, greater)[0], 1));
   const Value level = tl::where(peak == -tl::inf, 0, peak);
   const Value weights = tl::exp(scores - level);
   const Value fading = tl::exp(peak_ - level);

@@ -2,15 +2,65 @@
 
 #include "ops/common/rows.h"
 #include "runtime/core/shape.h"
+#include "runtime/core/thread_pool.h"
+#include "runtime/registry/router.h"
 
 namespace gems::ops {
 
 using tl::Value;
 
+namespace {
+
+/// A smaller block packs its operands more often. That costs as much as this many lanes more.
+constexpr std::int64_t kOverhead = 16;
+
+std::int32_t first_that_holds(std::int64_t count, std::initializer_list<std::int64_t> sizes,
+                              std::int64_t largest) {
+  const auto* found = std::ranges::lower_bound(sizes, count);
+  return static_cast<std::int32_t>(found == sizes.end() ? largest : std::min(*found, largest));
+}
+
+/// Steps of rows and of columns that leave no thread idle while another finishes.
+std::pair<std::int64_t, std::int64_t> even_steps(const Division::Problem& problem,
+                                                 const Blocks& blocks) {
+  // Whole blocks of registers.
+  constexpr std::int64_t kRows = 4;
+  constexpr std::int64_t kColumns = 64;
+  const auto step = [](std::int64_t count, std::int64_t parts, std::int64_t unit,
+                       std::int64_t most) {
+    return std::min(ceil_div(ceil_div(count, parts), unit) * unit, most);
+  };
+  const std::int64_t threads = thread_count();
+  const std::int64_t fewest_down = ceil_div(problem.m, blocks.m);
+  const std::int64_t fewest_across = ceil_div(problem.n, blocks.n);
+  const std::int64_t choices = std::min<std::int64_t>(threads, 16);
+  std::pair<std::int64_t, std::int64_t> best;
+  double least = tl::inf;
+  for (std::int64_t down = fewest_down; down < fewest_down + choices; ++down) {
+    for (std::int64_t across = fewest_across; across < fewest_across + choices; ++across) {
+      const std::int64_t rows = step(problem.m, down, kRows, blocks.m);
+      const std::int64_t columns = step(problem.n, across, kColumns, blocks.n);
+      const std::int64_t programs =
+          problem.batch * ceil_div(problem.m, rows) * ceil_div(problem.n, columns);
+      const double time = static_cast<double>(ceil_div(programs, threads)) *
+                          static_cast<double>((rows + kOverhead) * (columns + kOverhead));
+      if (time < least) std::tie(least, best) = std::tuple(time, std::pair(rows, columns));
+    }
+  }
+  return best;
+}
+
+/// With few rows, `b` streams through once, so a block is long in the direction in which that lies.
+Blocks usual_on_cpu(const Division::Problem& problem) {
+  if (problem.m > 16) return {.m = 256, .n = 256, .k = 128};
+  if (problem.has_b_by_columns) return {.m = 16, .n = 256, .k = 1024};
+  return problem.m > 4 ? Blocks{.m = 16, .n = 256, .k = 64} : Blocks{.m = 4, .n = 4096, .k = 8};
+}
+
+}  // namespace
+
 std::int32_t block_for(std::int64_t count, std::int64_t largest,
                        std::initializer_list<std::int64_t> smaller) {
-  // A smaller block packs its operands more often. That costs as much as this many lanes more.
-  constexpr std::int64_t kOverhead = 16;
   const auto cost = [&](std::int64_t size) { return ceil_div(count, size) * (size + kOverhead); };
   std::int64_t best = largest;
   for (const std::int64_t size : smaller) {
@@ -19,20 +69,33 @@ std::int32_t block_for(std::int64_t count, std::int64_t largest,
   return static_cast<std::int32_t>(best);
 }
 
-Blocks Blocks::of(const Call& call, std::int64_t m, std::int64_t n, std::int64_t k) {
-  const std::int32_t run = k <= 8192 || !is_floating(call.type) ? 0 : 4096;
-  const bool corrects = run > 0 && k > 64 * run;
-  // The corrections take as many registers as the total.
-  const std::int64_t most_m = ceil_div(call.tuning(kBlockM.name, 256), corrects ? 2 : 1);
-  return {.m = block_for(m, most_m, {256, 128, 64, 16, 4, 1}),
-          .n = block_for(n, call.tuning(kBlockN.name, 256), {256, 64, 16, 1}),
-          .k = block_for(k, call.tuning(kBlockK.name, 64), {64, 16}),
-          .run = run,
-          .corrects = corrects ? 1 : 0};
+bool is_for_cpu(const Call& call) {
+  return call.router == nullptr || !call.router->target.is_gpu();
 }
 
-std::int64_t Blocks::count(std::int64_t rows, std::int64_t columns) const {
-  return ceil_div(rows, m) * ceil_div(columns, n);
+Division::Division(const Call& call, const Problem& problem) {
+  const auto& [batch, m, n, k, has_b_by_columns] = problem;
+  const bool is_cpu = is_for_cpu(call);
+  const Blocks usual = is_cpu ? usual_on_cpu(problem) : Blocks{.m = 256, .n = 256, .k = 64};
+  const auto most_k = static_cast<std::int32_t>(call.tuning(kBlockK.name, usual.k));
+  const std::int32_t run = is_cpu ? 64 * most_k : 4096;
+  const bool has_runs = k > std::int64_t{2} * run && is_floating(call.type);
+  const bool corrects = has_runs && k > std::int64_t{64} * run;
+  // The corrections take as many registers as the total.
+  const std::int64_t most_m =
+      ceil_div(call.tuning(kBlockM.name, usual.m), corrects && !is_cpu ? 2 : 1);
+  const std::int64_t most_n = call.tuning(kBlockN.name, usual.n);
+  if (is_cpu) {
+    blocks = {first_that_holds(m, {1, 4, 16}, most_m), first_that_holds(n, {1, 16}, most_n),
+              most_k};
+    std::tie(rows, columns) = even_steps(problem, blocks);
+  } else {
+    blocks = {block_for(m, most_m, {256, 128, 64, 16, 4, 1}),
+              block_for(n, most_n, {256, 64, 16, 1}), block_for(k, most_k, {64, 16})};
+  }
+  blocks.run = has_runs ? run : 0;
+  blocks.corrects = corrects ? 1 : 0;
+  programs = batch * ceil_div(m, rows.value_or(blocks.m)) * ceil_div(n, columns.value_or(blocks.n));
 }
 
 Value Blocks::product(const Value& terms, DType type, const Factors& factors) const {
@@ -58,9 +121,15 @@ Value Blocks::product(const Value& terms, DType type, const Factors& factors) co
   return total;
 }
 
-Value Place::next_block(const Value& count, int size) {
+Value Place::next_block(const Value& count, const tl::Operand& size) {
   const Value places = ((count - 1) / size + 1).to(tl::i32);
   return (std::exchange(rest_, rest_ / places) % places).to(tl::index_type()) * size;
+}
+
+Span Place::next_span(const Value& count, int size, const std::optional<tl::Index>& step) {
+  if (!step) return {next_block(count, size), count};
+  const Value first = next_block(count, *step);
+  return {first, tl::minimum(first + *step, count)};
 }
 
 Matrices::Given Matrices::of(const Tensor& tensor, const Loops& batch, std::size_t slot) {

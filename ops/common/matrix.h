@@ -8,8 +8,8 @@ namespace gems::ops {
 
 /// The largest blocks. One of K must divide a run of terms.
 inline constexpr Knob kBlockM{.name = "block_m", .least = 1, .most = 1024};
-inline constexpr Knob kBlockN{.name = "block_n", .least = 1, .most = 1024};
-inline constexpr Knob kBlockK{.name = "block_k", .least = 4, .most = 256};
+inline constexpr Knob kBlockN{.name = "block_n", .least = 1, .most = 4096};
+inline constexpr Knob kBlockK{.name = "block_k", .least = 4, .most = 4096};
 
 /// Of `largest` and the smaller sizes, which descend, the largest that is worth the lanes it wastes
 /// at the edge.
@@ -27,14 +27,36 @@ struct Blocks {
   /// If not 0, the runs are so many that their sum takes Kahan's correction.
   std::int32_t corrects;
 
-  static Blocks of(const Call& call, std::int64_t m, std::int64_t n, std::int64_t k);
-  std::int64_t count(std::int64_t rows, std::int64_t columns) const;
-
   /// Gives the factors' blocks, for the terms that are numbered `across` in one and `down` in the
   /// other.
   using Factors = std::function<std::pair<tl::Value, tl::Value>(const tl::Value& across,
                                                                 const tl::Value& down)>;
   tl::Value product(const tl::Value& terms, DType type, const Factors& factors) const;
+};
+
+/// Whether a call's kernels are for the CPU, where the idle lanes of a product cost nothing.
+bool is_for_cpu(const Call& call);
+
+/// How a batch of products is dealt out to programs.
+struct Division {
+  struct Problem {
+    std::int64_t batch, m, n, k;
+    bool has_b_by_columns = false;
+  };
+
+  Division(const Call& call, const Problem& problem);
+
+  Blocks blocks;
+  /// How many rows and columns a program takes, if that may be fewer than a block has. A result
+  /// does not depend on these.
+  std::optional<std::int64_t> rows, columns;
+  std::int64_t programs;
+};
+
+/// The rows or the columns that a program takes.
+struct Span {
+  tl::Value first;
+  tl::Value end;
 };
 
 /// So many consecutive numbers, as a tile with one column, or with one row.
@@ -49,7 +71,9 @@ inline tl::Value across_from(const tl::Operand& first, int size) {
 class Place {
  public:
   /// Where its block of `size` starts, among `count`. The first that is asked for runs fastest.
-  tl::Value next_block(const tl::Value& count, int size);
+  tl::Value next_block(const tl::Value& count, const tl::Operand& size);
+  /// The same for a `step` of `Division`.
+  Span next_span(const tl::Value& count, int size, const std::optional<tl::Index>& step);
   tl::Value rest() const { return rest_.to(tl::index_type()); }
 
  private:

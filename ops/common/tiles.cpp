@@ -57,7 +57,6 @@ Tiling Tiling::of_elements(const Call& call, const Tensors& tensors) {
 }
 
 Tiling Tiling::of_rows(const Call& call, const Tensors& tensors, DimSet dims, Order order) {
-  const std::int32_t tile = tile_size(call);
   const Dims& shape = tensors[0]->shape();
   Tiling tiling{.tensors = tensors,
                 .rows = loops_over(shape, ~dims, tensors, Order::by_memory),
@@ -68,10 +67,13 @@ Tiling Tiling::of_rows(const Call& call, const Tensors& tensors, DimSet dims, Or
   // Within a tile, sums are plain chains of additions. Short ones keep a long sum accurate.
   const std::int64_t length = count_of(tiling.columns);
   if (across != 0 && (across < std::abs(along.strides[0]) || along.size == 1)) {
+    // Memory is quicker to read in long stretches.
+    const std::int64_t tile = call.tuning(kTileKnob.name, 16384);
     tiling.block = {.rows = block_for(tiling.rows[0].size, tile / 16),
                     .columns = block_for(length, 16),
                     .column_axis = 0};
   } else {
+    const std::int32_t tile = tile_size(call);
     const std::int32_t columns = block_for(length, length <= tile ? tile : std::min(tile, 1024));
     tiling.block = {.rows = std::max(512 / columns, 1), .columns = columns};
   }

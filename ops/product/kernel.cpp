@@ -11,19 +11,24 @@ using tl::Value;
 void multiply(const Space& batch, const Index& m, const Index& n, const Index& k, const Matrices& a,
               const Matrices& b, const Matrices& c, const std::optional<Matrices>& addend,
               const std::optional<Number>& alpha, const std::optional<Number>& beta,
-              tl::Const<Blocks> blocks) {
+              tl::Const<Blocks> blocks, const std::optional<Index>& row_step,
+              const std::optional<Index>& column_step) {
   Place place;
-  const Value i = down_from(place.next_block(m, blocks.m), blocks.m);
-  const Value j = across_from(place.next_block(n, blocks.n), blocks.n);
+  const Span own_rows = place.next_span(m, blocks.m, row_step);
+  const Span own_columns = place.next_span(n, blocks.n, column_step);
+  const Value i = down_from(own_rows.first, blocks.m);
+  const Value j = across_from(own_columns.first, blocks.n);
+  const Value has_row = i < own_rows.end;
+  const Value has_column = j < own_columns.end;
   const Value matrix = place.rest();
   const Value rows = a.at(batch, matrix, i, 0);
   const Value columns = b.at(batch, matrix, 0, j);
   const DType type = widened(c.start.type());
   Value total = blocks.product(k, type, [&](const Value& across, const Value& down) {
-    return std::pair(tl::load(rows + across * a.by_column, (i < m) & (across < k)),
-                     tl::load(columns + down * b.by_row, (down < k) & (j < n)));
+    return std::pair(tl::load(rows + across * a.by_column, has_row & (across < k)),
+                     tl::load(columns + down * b.by_row, (down < k) & has_column));
   });
-  const Value inside = (i < m) & (j < n);
+  const Value inside = has_row & has_column;
   if (alpha) total *= *alpha;
   if (addend) {
     const Value term = tl::load(addend->at(batch, matrix, i, j), inside).to(type);
@@ -55,14 +60,25 @@ void multiply_generic(const Product& product, const Call& call, const tl::Launch
                                    : std::optional(Number::Given(factor, widened(call.type)));
   };
 
-  const std::int64_t n = c.shape().back();
+  std::int64_t m = rows.size;
+  std::int64_t n = c.shape().back();
   const std::int64_t k = a.shape().back();
-  const Blocks blocks = Blocks::of(call, rows.size, n, k);
-  launcher.launch(tl::Kernel(call.op, multiply, tl::Overlap::lanewise),
-                  {blocks.count(rows.size, n) * count_of(batch)}, batch, rows.size, n, k,
-                  with_rows(a, 0), Matrices::of(b, batch, 1), with_rows(c, 2),
-                  addend ? std::optional(with_rows(*addend, 3)) : std::nullopt, unless_one(alpha),
-                  unless_one(beta), blocks);
+  const Matrices::Given left = with_rows(a, 0);
+  const Matrices::Given right = Matrices::of(b, batch, 1);
+  // The CPU is good at few rows, so few columns become those: this is (b^T a^T)^T.
+  const bool turns = is_for_cpu(call) && n < m && n < 16;
+  if (turns) std::swap(m, n);
+  const auto turned = [&](Matrices::Given given) {
+    if (turns) std::swap(std::get<2>(given), std::get<3>(given));
+    return given;
+  };
+  const Matrices::Given second = turned(turns ? left : right);
+  const Division division(call, {count_of(batch), m, n, k, std::get<2>(second) == 1});
+  launcher.launch(tl::Kernel(call.op, multiply, tl::Overlap::lanewise), {division.programs}, batch,
+                  m, n, k, turned(turns ? right : left), second, turned(with_rows(c, 2)),
+                  addend ? std::optional(turned(with_rows(*addend, 3))) : std::nullopt,
+                  unless_one(alpha), unless_one(beta), division.blocks, division.rows,
+                  division.columns);
 }
 
 }  // namespace gems::ops::product

@@ -1,5 +1,5 @@
-// A convolution and both its gradients are one matrix product, whose second factor is gathered from
-// the image block by block. Nothing is ever unfolded in memory.
+// A convolution and both its gradients are one matrix product, of which one factor is read from the
+// image block by block. Nothing is ever unfolded in memory.
 
 #include <numeric>
 
@@ -54,45 +54,114 @@ struct Extents {
   }
 };
 
+/// A tensor in which the loops of the pixels, or of the taps, are fewer than in the image.
+struct Plain {
+  tl::Ptr start;
+  Strides by_group, by_i;
+  Space own;
+  Strides by_own;
+
+  using Fields = std::tuple<tl::Ptr, Strides, Strides, Space, Strides>;
+};
+
+/// How the result is dealt out. `i` counts its features, and `j` its pixels or taps.
+struct Deal {
+  Blocks blocks;
+  std::optional<tl::Index> row_step, column_step;
+  bool has_image_first;  ///< Then `j` runs down the product, and vectors run along the features.
+
+  using Fields = std::tuple<Blocks, std::optional<tl::Index>, std::optional<tl::Index>, bool>;
+};
+
 void correlate(const Space& groups, const Space& is, const Extents& of_js, const Extents& of_ks,
-               const tl::Ptr& a, const Walk& a_walk, const tl::Ptr& image, const tl::Index& origin,
-               const Walk& image_walk, const std::vector<Bound>& bounds, const tl::Ptr& c,
-               const Walk& c_walk, const std::optional<tl::Ptr>& bias, const Walk& bias_walk,
-               tl::Const<Blocks> blocks) {
+               const Plain& a, const tl::Ptr& image, const tl::Index& origin,
+               const Walk& image_walk, const std::vector<Bound>& bounds, const Plain& c,
+               const std::optional<tl::Ptr>& bias, const Walk& bias_walk, const Deal& deal) {
   const Space js = of_js.space();
   const Space ks = of_ks.space();
+  const Blocks& blocks = deal.blocks;
+  const bool turns = deal.has_image_first;
   Place place;
-  const Value i = down_from(place.next_block(is.count(), blocks.m), blocks.m);
-  const Value j = across_from(place.next_block(js.count(), blocks.n), blocks.n);
+  const Span rows = place.next_span((turns ? js : is).count(), blocks.m, deal.row_step);
+  const Span columns = place.next_span((turns ? is : js).count(), blocks.n, deal.column_step);
+  const Value row = down_from(rows.first, blocks.m);
+  const Value column = across_from(columns.first, blocks.n);
+  const Value& i = turns ? column : row;
+  const Value& j = turns ? row : column;
+  const Value has_i = i < (turns ? columns : rows).end;
+  const Value has_j = j < (turns ? rows : columns).end;
   const Value group = place.rest();
-  const auto by_row = [&](const Walk& walk) {
-    return groups.offset(group, walk.by_group) + is.offset(i, walk.by_i);
+  const auto at_i = [&](const Strides& by_group, const Strides& by_i) {
+    return groups.offset(group, by_group) + is.offset(i, by_i);
   };
-  const Value rows = a + by_row(a_walk);
-  const Value columns =
+  const Value a_lines = a.start + at_i(a.by_group, a.by_i);
+  const Value windows =
       image + (origin + groups.offset(group, image_walk.by_group)) + js.offset(j, image_walk.by_j);
   tl::Values starts;
   for (const Bound& bound : bounds) starts.push_back(bound.origin + js.offset(j, bound.walk.by_j));
 
-  const DType type = widened(c.type());
-  Value total = blocks.product(ks.count(), type, [&](const Value& across, const Value& down) {
-    Value is_there = (down < ks.count()) & (j < js.count());
+  const DType type = widened(c.start.type());
+  const Value terms = ks.count();
+  Value total = blocks.product(terms, type, [&](const Value& across, const Value& down) {
+    const Value& k = turns ? across : down;
+    const Value& k_of_a = turns ? down : across;
+    Value is_there = (k < terms) & has_j;
     for (std::size_t axis = 0; axis < bounds.size(); ++axis) {
-      const Value coordinate = starts[axis] + ks.offset(down, bounds[axis].walk.by_k);
+      const Value coordinate = starts[axis] + ks.offset(k, bounds[axis].walk.by_k);
       is_there &= (coordinate >= 0) & (coordinate < bounds[axis].size);
     }
-    return std::pair(
-        tl::load(rows + ks.offset(across, a_walk.by_k), (i < is.count()) & (across < ks.count())),
-        tl::load(columns + ks.offset(down, image_walk.by_k), is_there));
+    const Value factor =
+        tl::load(a_lines + a.own.offset(k_of_a, a.by_own), has_i & (k_of_a < terms));
+    const Value pixels = tl::load(windows + ks.offset(k, image_walk.by_k), is_there);
+    return turns ? std::pair(pixels.to(type), factor.to(type)) : std::pair(factor, pixels);
   });
-  if (bias) total += tl::load(*bias + by_row(bias_walk), i < is.count()).to(type);
-  tl::store(c + by_row(c_walk) + js.offset(j, c_walk.by_j), total,
-            (i < is.count()) & (j < js.count()));
+  if (bias) total += tl::load(*bias + at_i(bias_walk.by_group, bias_walk.by_i), has_i).to(type);
+  tl::store(c.start + at_i(c.by_group, c.by_i) + c.own.offset(j, c.by_own), total, has_i & has_j);
+}
+
+/// How far the windows reach beyond the image, before it and after it.
+std::pair<std::int64_t, std::int64_t> overhang(const Convolution& convolution, const Tensor& filter,
+                                               std::size_t i) {
+  const Axis& axis = convolution.axes.at(i);
+  const std::int64_t reach = (filter.shape()[3 + i] - 1) * axis.dilation;
+  const std::int64_t first = std::min<std::int64_t>(reach, 0) - axis.padding;
+  const std::int64_t last = (convolution.features.shape()[2 + i] - 1) * axis.stride +
+                            std::max<std::int64_t>(reach, 0) - axis.padding;
+  return {std::max<std::int64_t>(-first, 0),
+          std::max<std::int64_t>(last + 1 - convolution.image.shape()[2 + i], 0)};
+}
+
+/// The CPU reads an image where it lies if that needs no masks and no conversion. So it gets a copy
+/// with the zeros in it, unless that would be mostly zeros.
+Convolution with_margins(Convolution convolution, const Tensor& filter, const Call& call,
+                         const tl::Launcher& launcher) {
+  const Tensor image = convolution.image;
+  const auto [top, bottom] = overhang(convolution, filter, 0);
+  const auto [left, right] = overhang(convolution, filter, 1);
+  const Dims& inner = image.shape();
+  const DType type = widened(image.dtype());
+  const bool has_margins = top > 0 || bottom > 0 || left > 0 || right > 0;
+  if ((!has_margins && type == image.dtype()) || std::max(top, bottom) > inner[2] ||
+      std::max(left, right) > inner[3]) {
+    return convolution;
+  }
+  convolution.image = launcher.temporary(
+      {inner[0], inner[1], top + inner[2] + bottom, left + inner[3] + right}, type);
+  if (has_margins) assign(call, launcher, convolution.image, 0);
+  assign(call, launcher,
+         convolution.image.slice(2, top, top + inner[2]).slice(3, left, left + inner[3]), image);
+  convolution.axes[0].padding -= top;
+  convolution.axes[1].padding -= left;
+  return convolution;
 }
 
 /// `filter` is [groups, O / groups, C / groups, KH, KW]. Padding and dilation may be negative.
-void launch(const Convolution& convolution, const Tensor& filter, const Call& call,
+void launch(const Convolution& given, const Tensor& filter, const Call& call,
             const tl::Launcher& launcher) {
+  const bool finds_filter = given.finds == Convolution::Finds::filter;
+  const bool has_image_first = is_for_cpu(call) && filter.shape()[1] >= 8;
+  const Convolution convolution =
+      has_image_first ? with_margins(given, filter, call, launcher) : given;
   // The dimensions are the group, the feature, the channel, the tap's two, the image, and the
   // pixel's two.
   constexpr DimSet kTaps = 0b00011100;
@@ -121,19 +190,15 @@ void launch(const Convolution& convolution, const Tensor& filter, const Call& ca
   Tensors tensors{};
   for (std::size_t slot = 0; slot < of_coordinates; ++slot) tensors[slot] = &walks.at(slot);
   for (std::size_t i = 0; i < 2; ++i) {
-    const Axis& axis = convolution.axes.at(i);
-    const std::int64_t reach = (f[3 + i] - 1) * axis.dilation;
-    const std::int64_t last =
-        (shape[6 + i] - 1) * axis.stride + std::max<std::int64_t>(reach, 0) - axis.padding;
-    if (std::min<std::int64_t>(reach, 0) < axis.padding || last >= image.shape()[2 + i])
+    if (overhang(convolution, filter, i) != std::pair<std::int64_t, std::int64_t>())
       tensors[of_coordinates + i] = &walks.at(of_coordinates + i);
   }
-  const bool finds_filter = convolution.finds == Convolution::Finds::filter;
-  const auto loops = [&](DimSet dims) {
-    Loops found = loops_over(shape, dims, tensors, Order::row_major);
+  const auto loops_of = [&](DimSet dims, const Tensors& moving) {
+    Loops found = loops_over(shape, dims, moving, Order::row_major);
     if (found.empty()) found.push_back({.size = 1});
     return found;
   };
+  const auto loops = [&](DimSet dims) { return loops_of(dims, tensors); };
   const Loops groups = loops(0b01);
   const Loops is = loops(0b10);
   const Loops js = loops(finds_filter ? kTaps : kPixels);
@@ -149,14 +214,23 @@ void launch(const Convolution& convolution, const Tensor& filter, const Call& ca
                           walk(of_coordinates + i));
   }
 
-  const Blocks blocks = Blocks::of(call, count_of(is), count_of(js), count_of(ks));
-  launcher.launch(tl::Kernel(call.op, correlate, tl::Overlap::lanewise),
-                  {blocks.count(count_of(is), count_of(js)) * f[0]}, groups, is,
-                  Extents::of(js, finds_filter), Extents::of(ks, !finds_filter),
-                  finds_filter ? features : filter, walk(finds_filter ? of_features : of_filter),
-                  image, -down.padding * x[2] - across.padding * x[3], walk(of_image), bounds,
-                  finds_filter ? filter : features, walk(finds_filter ? of_filter : of_features),
-                  convolution.bias, walk(of_bias), blocks);
+  const Loops taps = loops_of(kTaps, {&walks[of_filter]});
+  const Loops pixels = loops_of(kPixels, {&walks[of_features]});
+  const auto plain = [&](bool is_filter) {
+    const std::size_t slot = is_filter ? of_filter : of_features;
+    const Loops& own = is_filter ? taps : pixels;
+    return std::tuple<const Tensor&, StridesOf, StridesOf, const Loops&, StridesOf>(
+        is_filter ? filter : features, {&groups, slot}, {&is, slot}, own, {&own, 0});
+  };
+
+  Division::Problem problem{f[0], count_of(is), count_of(js), count_of(ks), has_image_first};
+  if (has_image_first) std::swap(problem.m, problem.n);
+  const Division division(call, problem);
+  launcher.launch(tl::Kernel(call.op, correlate, tl::Overlap::lanewise), {division.programs},
+                  groups, is, Extents::of(js, finds_filter), Extents::of(ks, !finds_filter),
+                  plain(!finds_filter), image, -down.padding * x[2] - across.padding * x[3],
+                  walk(of_image), bounds, plain(finds_filter), convolution.bias, walk(of_bias),
+                  std::tuple(division.blocks, division.rows, division.columns, has_image_first));
 }
 
 /// The pixels that are `phase` after a multiple of the stride meet every so many taps of the
