@@ -4,7 +4,7 @@ project(Gems VERSION 0.1.0 LANGUAGES CXX)
 option(GEMS_BUILD_COMPILER "Build gems-compiler, which needs LLVM, MLIR and lld 22" ON)
 option(GEMS_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(GEMS_BUILD_TESTS "Build the tests" OFF)
-option(GEMS_BUILD_BENCH "Build the benchmarks, which need oneDNN 3.10 or later" OFF)
+option(GEMS_BUILD_BENCH "Build the benchmarks, which need Google Benchmark and OpenMP" OFF)
 set(GEMS_BUILD_MPI AUTO CACHE STRING "Build libgems_mpi: ON, OFF, or AUTO if there is an MPI")
 option(GEMS_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 

@@ -13,7 +13,7 @@
 #include <fstream>
 #include <random>
 
-#include "bench/contest.h"
+#include "bench/latency.h"
 #include "gems/gems.h"
 
 namespace gems::bench {
@@ -210,45 +210,43 @@ void warm_command(benchmark::State& state) {
 }  // namespace
 
 void add_latency_benchmarks() {
-  benchmark::RegisterBenchmark("dispatch/add_one_element/gems", add_one_element, Route::generic)
+  benchmark::RegisterBenchmark("dispatch/add_one_element", add_one_element, Route::generic)
       ->UseRealTime();
-  benchmark::RegisterBenchmark("dispatch/add_by_bare_kernel/gems", add_by_bare_kernel)
+  benchmark::RegisterBenchmark("dispatch/add_by_bare_kernel", add_by_bare_kernel)->UseRealTime();
+  benchmark::RegisterBenchmark("dispatch/add_by_override", add_with_override, nullptr)
       ->UseRealTime();
-  benchmark::RegisterBenchmark("dispatch/add_by_override/gems", add_with_override, nullptr)
+  benchmark::RegisterBenchmark("dispatch/add_past_override", add_with_override, "it is idle")
       ->UseRealTime();
-  benchmark::RegisterBenchmark("dispatch/add_past_override/gems", add_with_override, "it is idle")
-      ->UseRealTime();
-  benchmark::RegisterBenchmark("prepared/compiled_function/gems", add_by_compiled_function)
+  benchmark::RegisterBenchmark("prepared/compiled_function", add_by_compiled_function)
       ->UseRealTime();
   for (const auto& [name, kind] : {std::pair("ttir", Prepared::ttir),
                                    {"kernel", Prepared::kernel},
                                    {"operator", Prepared::call}}) {
     for (const bool gives_addresses : {false, true}) {
       const char* more = gives_addresses ? "_new_addresses" : "";
-      benchmark::RegisterBenchmark(fmt::format("prepared/{}{}/gems", name, more).c_str(),
-                                   add_prepared, kind, gives_addresses)
+      benchmark::RegisterBenchmark(fmt::format("prepared/{}{}", name, more).c_str(), add_prepared,
+                                   kind, gives_addresses)
           ->UseRealTime();
     }
   }
   for (const bool is_ahead : {false, true}) {
     benchmark::RegisterBenchmark(
-        is_ahead ? "compile/16_kernels_ahead/gems" : "compile/16_kernels_in_turn/gems",
-        compile_sixteen, is_ahead)
+        is_ahead ? "compile/16_kernels_ahead" : "compile/16_kernels_in_turn", compile_sixteen,
+        is_ahead)
         ->UseRealTime()
         ->Iterations(1);
   }
-  benchmark::RegisterBenchmark("detect/no_accelerator/gems", first_detection)
+  benchmark::RegisterBenchmark("detect/no_accelerator", first_detection)
       ->UseManualTime()
       ->Iterations(1);
-  benchmark::RegisterBenchmark("dispatch/add_changing_number/gems", add_changing_numbers)
-      ->UseRealTime();
+  benchmark::RegisterBenchmark("dispatch/add_changing_number", add_changing_numbers)->UseRealTime();
   for (const std::int64_t columns : {1, 8, 100, 777, 4096, 50'257, 1'000'000}) {
-    benchmark::RegisterBenchmark(fmt::format("compile/softmax_2x{}/gems", columns).c_str(),
+    benchmark::RegisterBenchmark(fmt::format("compile/softmax_2x{}", columns).c_str(),
                                  first_softmax, columns)
         ->UseManualTime()
         ->Iterations(1);
   }
-  benchmark::RegisterBenchmark("command/warm_run/gems", warm_command)->UseRealTime();
+  benchmark::RegisterBenchmark("command/warm_run", warm_command)->UseRealTime();
 }
 
 void time_first_detection() {

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <span>
 
-#include "bench/contest.h"
+#include "bench/latency.h"
 #include "bench/report.h"
 
 namespace gems::bench {
@@ -39,7 +39,6 @@ int run(const std::vector<std::string>& arguments) {
   benchmark::Initialize(&argc, argv.data());
   if (benchmark::ReportUnrecognizedArguments(argc, argv.data())) return 2;
 
-  add_operator_contests();
   add_latency_benchmarks();
   Report report;
   if (benchmark::RunSpecifiedBenchmarks(&report) == 0) return 2;

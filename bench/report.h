@@ -8,7 +8,7 @@
 
 namespace gems::bench {
 
-/// Collects the repetitions of the benchmarks CASE/ENTRANT, and compares their medians.
+/// Collects the repetitions of each benchmark.
 class Report : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& context) override;
@@ -20,13 +20,8 @@ class Report : public benchmark::BenchmarkReporter {
 
  private:
   struct Case {
-    std::map<std::string, std::vector<double>> seconds;  ///< By entrant, in ascending order.
+    std::vector<double> seconds;  ///< In ascending order.
     double megabytes = 0;
-
-    /// The median; 0 if the entrant did not run.
-    double median(const std::string& entrant) const;
-    /// How many times as fast as oneDNN Gems is; 0 if either did not run.
-    double ratio() const;
   };
 
   std::map<std::string, Case> cases_;

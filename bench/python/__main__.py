@@ -1,4 +1,4 @@
-"""python -m bench.python [FILTER] [--json FILE]. Exits with 2 if no case matches."""
+"""Runs the cases that match a regular expression. Exits with 2 if there is none."""
 
 import argparse
 import json
@@ -6,25 +6,50 @@ import re
 import sys
 from pathlib import Path
 
-from bench.python import calls, compiling, inductor, ordinary
-from bench.python.contest import print_table
+import torch
+
+from bench.python import (
+    calls,
+    chart,
+    compiling,
+    inductor,
+    models,
+    ordinary,
+    overheads,
+    products,
+    streaming,
+    tuning,
+)
+from bench.python.contest import settings
+from bench.python.table import print_cases, print_summary
+
+# Up to `calls`, Gems has its own threads. From there on it shares PyTorch's.
+SOURCES = (streaming, products, tuning, overheads, calls, ordinary, inductor, models, compiling)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m bench.python", description=__doc__)
     parser.add_argument("filter", nargs="?", default="", type=re.compile)
+    parser.add_argument("--repetitions", type=int, default=settings.repetitions)
     parser.add_argument("--json", type=Path, help="a list, to which the cases are added")
+    parser.add_argument("--chart", type=Path, help="a picture to draw, such as speed.svg")
     arguments = parser.parse_args()
+    if arguments.repetitions < 1:
+        parser.error("--repetitions must be at least 1")
+    settings.repetitions = arguments.repetitions
 
     def wanted(name: str) -> bool:
+        torch.manual_seed(1)  # So that a case gets the same numbers under any filter.
         return arguments.filter.search(name) is not None
 
-    sources = (calls.cases, ordinary.cases, inductor.cases, compiling.cases)
-    cases = print_table(case for source in sources for case in source(wanted))
+    cases = print_cases(case for source in SOURCES for case in source.cases(wanted))
+    print_summary(cases)
+    if cases and arguments.chart:
+        chart.draw(cases, arguments.chart)
     if cases and arguments.json:
         saved = json.loads(arguments.json.read_text()) if arguments.json.exists() else []
         saved += [
-            {"case": c.name, "seconds": {"gems": c.ours, c.peer: c.theirs}, "ratio": c.ratio}
+            {"case": c.name, "group": c.group, "seconds": c.seconds, "ratio": c.ratio}
             for c in cases
         ]
         arguments.json.write_text(json.dumps(saved, indent=2) + "\n")

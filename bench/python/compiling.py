@@ -24,7 +24,7 @@ from triton.compiler import ASTSource, make_backend
 
 import gems
 from bench.python import kernels
-from bench.python.contest import Case, Wanted
+from bench.python.contest import GEMS, Case, Wanted
 
 REPETITIONS = 15
 TARGET = GPUTarget("cuda", 90, 32)
@@ -121,7 +121,7 @@ def cases(wanted: Wanted) -> Iterator[Case]:
             }
             command = [sys.executable, "-m", __name__, kernel, folder]
             ours, theirs = json.loads(subprocess.check_output(command, env=os.environ | settings))
-        yield Case(name, "triton", ours, theirs, group="TTIR to PTX against Triton")
+        yield Case(name, {GEMS: ours, "triton": theirs}, "TTIR to PTX")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from functools import partial
 import torch
 
 import gems.torch
-from bench.python.contest import Case, Wanted, race, thread_counts
+from bench.python.contest import GEMS, Case, Wanted, race, settings, thread_counts
 from bench.python.inductor_kernels import Stretch, record_stretches
 
 _TOKENS = 512
@@ -59,9 +59,11 @@ def on_gems() -> Iterator[None]:
         gems.torch.disable_inductor()
 
 
-def race_stretches(case: Case, ours: Stretch, theirs: Stretch) -> Case:
+def race_stretches(name: str, ours: Stretch, theirs: Stretch) -> Case:
     """As `race` does, but what a call changes in place is put back, off the clock."""
-    turns = [(ours, ours.restorer(), case.ours), (theirs, theirs.restorer(), case.theirs)] * 21
+    case = Case(name, {GEMS: [], _PEER: []}, "Inductor's fused kernels")
+    entrants = ((ours, case.seconds[GEMS]), (theirs, case.seconds[_PEER]))
+    turns = [(each, each.restorer(), samples) for each, samples in entrants] * settings.repetitions
     random.shuffle(turns)
     for stretch, restore, samples in turns:
         seconds: list[float] = []
@@ -91,8 +93,8 @@ def model_cases(name: str, model: torch.nn.Module, threads: int) -> Iterator[Cas
         if our.names not in seen:
             seen.append(our.names)
             label = f"{name}/{index}:{our.subject}/threads:{threads}"
-            yield race_stretches(Case(label, _PEER, group="Inductor's fused kernels"), our, their)
-    yield race(Case(f"{name}/whole/threads:{threads}", _PEER), ours, theirs, repetitions=11)
+            yield race_stretches(label, our, their)
+    yield race(f"{name}/whole/threads:{threads}", {GEMS: ours, _PEER: theirs})
 
 
 def seconds_to_compile(backend: str, is_primed: bool) -> float:
@@ -119,7 +121,7 @@ def cases(wanted: Wanted) -> Iterator[Case]:
     for state, is_primed in (("cold", False), ("primed", True)):
         if wanted(name := f"inductor/compile/gpt2/{state}"):
             ours, theirs = (seconds_to_compile(each, is_primed) for each in ("gems", "cpp"))
-            yield Case(name, _PEER, [ours], [theirs])
+            yield Case(name, {GEMS: [ours], _PEER: [theirs]})
 
 
 def time_first_call(backend: str, subject: str) -> float:

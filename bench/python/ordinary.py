@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from bench.python import kernels, onednn
-from bench.python.contest import Case, Wanted, race, thread_counts
+from bench.python.contest import GEMS, Case, Wanted, race, thread_counts
 
 Pair = tuple[Callable[[], Tensor], Callable[[], Tensor]]
 
@@ -29,12 +29,12 @@ def add(x: Tensor) -> Pair:
 
 def product(name: str, a: Tensor, b: Tensor) -> Case:
     c = torch.empty(a.shape[0], b.shape[1])
-    runs = partial(kernels.matmul, a, b, c), onednn.matmul(a, b, c)
-    for run in runs:
+    runs = {GEMS: partial(kernels.matmul, a, b, c), "onednn": onednn.matmul(a, b, c)}
+    for run in runs.values():
         c.zero_()
         run()
         torch.testing.assert_close(c.double(), a.double() @ b.double(), atol=5e-4, rtol=0)
-    return race(Case(name, "onednn", group="Ordinary Triton matmul against oneDNN"), *runs)
+    return race(name, runs, "Ordinary Triton matmul")
 
 
 def cases(wanted: Wanted) -> Iterator[Case]:
@@ -45,8 +45,7 @@ def cases(wanted: Wanted) -> Iterator[Case]:
                 if wanted(name := f"triton/{op.__name__}/{rows}x{columns}/threads:{threads}"):
                     ours, theirs = op(torch.randn(rows, columns))
                     torch.testing.assert_close(ours(), theirs())
-                    case = Case(name, "torch", group="Ordinary Triton kernels against eager")
-                    yield race(case, ours, theirs)
+                    yield race(name, {GEMS: ours, "torch": theirs}, "Ordinary Triton kernels")
         kernels.multiply_tiles.cache.clear()  # The best tile depends on the threads.
         if wanted(name := f"triton/matmul/1024x1024x1024/threads:{threads}"):
             yield product(name, torch.randn(1024, 1024), torch.randn(1024, 1024))

@@ -37,7 +37,7 @@ configure() {
 
 # build FOLDER [NAME=VALUE]... TARGET...
 # Options that are not named keep their values, but for the benchmarks, which would tie every later
-# build to oneDNN.
+# build to Google Benchmark.
 build() {
   local folder=$root/$1 argument targets=()
   local options=(CMAKE_BUILD_TYPE=Release "GEMS_LLVM_DIR=$llvm" "GEMS_SDK_DIR=$sdks")

@@ -30,7 +30,7 @@ run_lint() {
   need_sdks
   need_torch
   # This folder gives clang-tidy its flags and generated headers. Nothing is compiled in it.
-  build build-lint GEMS_BUILD_TESTS=ON GEMS_BUILD_BENCH=ON "GEMS_ONEDNN_DIR=$venv" \
+  build build-lint GEMS_BUILD_TESTS=ON GEMS_BUILD_BENCH=ON \
     GEMS_BUILD_MPI=ON GEMS_WERROR=OFF CMAKE_UNITY_BUILD=OFF \
     GEMS_BUILD_PYTHON=ON "Python_EXECUTABLE=$python" gems_generated
 
