@@ -23,11 +23,18 @@ def test_it_reports_and_stores(gems):
     tried = [trial["knobs"] for trial in call["trials"]]
     assert tried[0] == call["default_knobs"]
     assert call["tuned_knobs"] in tried
-    assert len(tried) > 2
+    assert len(tried) > 1
     assert stored(gems) == [Path(call["file"])]
     file = json.loads(Path(call["file"]).read_text())
     assert (file["format"], file["key"]) == (1, call["key"])
     assert call["default_knobs"] | file["knobs"] == call["tuned_knobs"]
+
+
+@pytest.mark.parametrize("arch", [None, "x86-64", "x86-64-v2"])
+def test_the_cpu_tries_no_tile_whose_sums_would_lose_digits(gems, arch):
+    [call] = gems.json("tune", "sum", "f32[8,8192]", "dim=1", GEMS_CPU_ARCH=arch)["calls"]
+    tiles = [trial["knobs"]["tile"] for trial in call["trials"]]
+    assert min(tiles) < max(tiles) == call["default_knobs"]["tile"]
 
 
 def test_text_and_progress(gems):
@@ -45,7 +52,7 @@ def test_later_runs_use_what_is_stored(gems, sample):
     expected = gems.result("silu", "x.npy")
     [file] = stored(gems)
     good = json.loads(file.read_text())
-    file.write_text(json.dumps(good | {"knobs": {"tile": 64}}))
+    file.write_text(json.dumps(good | {"knobs": {"tile": 256}}))
     assert gems.json("run", "silu", "x.npy", "-o", "y.npy")["kernels_compiled"] == 1
     assert_array_equal(gems.result("silu", "x.npy"), expected)
 

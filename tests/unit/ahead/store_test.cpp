@@ -64,26 +64,26 @@ TEST_F(Stored, EndsTheReplaysOfEveryThreadWhenItIsLearnt) {
   EXPECT_THAT(times.plans(), ElementsAre(4096, 4096));
 
   // Another process has tuned it. A thread that is about to do so takes that result.
-  write_tuning(times.name, {key, {{"tile", 128}}});
+  write_tuning(times.name, {key, {{"tile", 512}}});
   configure({.autotune = true});
   std::async(std::launch::async, [&] { times(y, 2); }).get();
   configure({.autotune = false});
-  EXPECT_THAT(times.plans(), ElementsAre(128));
+  EXPECT_THAT(times.plans(), ElementsAre(512));
 
   times(x, 2);
   times(x, 2);
   prepared.launch();
   prepared.launch();
-  EXPECT_THAT(times.plans(), ElementsAre(128, 128));
+  EXPECT_THAT(times.plans(), ElementsAre(512, 512));
 }
 
 TEST_F(Stored, GivesWayToTheDefaultsIfItsKernelCannotBeHad) {
   const Clone fussy([](std::int64_t tile) {
-    if (tile == 128) throw Error(ErrorCode::compile_failed, "It needs too many registers.");
+    if (tile == 512) throw Error(ErrorCode::compile_failed, "It needs too many registers.");
   });
-  fussy.store(x, {{"tile", 128}});
+  fussy.store(x, {{"tile", 512}});
   EXPECT_THAT(values_of(fussy(x, 2)), Each(6));
-  EXPECT_THAT(fussy.plans(), ElementsAre(128, 4096));
+  EXPECT_THAT(fussy.plans(), ElementsAre(512, 4096));
 
   times.store(x, {{"tile", 256}});
   const ScopedEnv frozen("GEMS_JIT", "off");
