@@ -257,8 +257,8 @@ TEST(PreparedCall, FinishesEmptyCases) {
 
 TEST(PreparedCall, IsTunedAtItsFirstLaunchIfAsked) {
   const Clone times;
-  const ScopedOptions on({.autotune = true});
-  const Tensor x = filled(f32, {1 << 18}, 1);
+  const ScopedOptions on({.threads = 1, .autotune = true});
+  const Tensor x = filled(f32, {1 << 20}, 1);
   PreparedLaunch launch = prepare_call(times.name, {x, 2, arg("out", x)});
   EXPECT_EQ(times.plans().size(), 1);
   launch.launch();
