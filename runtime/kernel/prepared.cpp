@@ -162,7 +162,7 @@ void PreparedLaunch::launch(std::span<void* const> addresses) {
 Device device_among(std::string_view operation, const std::vector<Tensor>& tensors) {
   std::optional<Device> found;
   for (const Tensor& tensor : tensors) {
-    if (!tensor.data() && tensor.device() == Device()) continue;
+    if (tensor.data() == nullptr && tensor.device() == Device()) continue;
     if (found && *found != tensor.device()) {
       fail(ErrorCode::invalid_argument,
            "[{}] The tensors are on {} and on {}. Move them to one device.", operation, found->id(),

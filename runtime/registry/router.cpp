@@ -80,6 +80,15 @@ class Nesting {
 }  // namespace
 
 auto Router::show(const Override* override, Phase phase, const auto& visit) {
+  // The call that is shown ends here, and the router may be used again.
+  struct Showing {
+    Router& router;
+    ~Showing() {
+      router.current_ = nullptr;
+      router.shown_ = nullptr;
+    }
+  };
+  const Showing showing{*this};
   current_ = override;
   phase_ = phase;
   Call seen = call;
