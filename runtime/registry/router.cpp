@@ -299,7 +299,7 @@ std::int64_t Call::tuning(std::string_view key, std::int64_t otherwise) const {
   if (const Knobs* knobs = router->knobs_) {
     if (const auto tuned = knobs->find(name); tuned != knobs->end()) value = tuned->second;
   }
-  if (router->read_) router->read_->emplace(name, value);
+  if (router->read_) router->read_->insert_or_assign(name, value);
   return value;
 }
 

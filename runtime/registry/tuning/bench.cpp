@@ -33,16 +33,22 @@ CallBench::CallBench(const Router& router, const Choice& choice)
   }
 }
 
+Knobs CallBench::changes_in(const Knobs& knobs) const {
+  Knobs changes;
+  std::ranges::set_difference(knobs, defaults_, std::inserter(changes, changes.end()));
+  return changes;
+}
+
 CallBench::Entrant& CallBench::entrant(const Knobs& knobs) {
   if (const auto known = entrants_.find(knobs); known != entrants_.end()) return known->second;
+  Entrant fresh{changes_in(knobs)};
   if (choice_.override) {
-    std::string all;
-    for (const auto& [name, value] : knobs) all += fmt::format("{} ", value);
-    return entrants_.emplace(knobs, Entrant{all}).first->second;
+    for (const auto& [name, value] : knobs) fresh.fingerprint += fmt::format("{} ", value);
+  } else {
+    router_.use(&fresh.changes);
+    fresh.fingerprint = fresh.plan.emplace(router_.plan(choice_)).fingerprint();
   }
-  router_.use(&knobs);
-  LaunchPlan plan = router_.plan(choice_);
-  return entrants_.emplace(knobs, Entrant{plan.fingerprint(), std::move(plan)}).first->second;
+  return entrants_.emplace(knobs, std::move(fresh)).first->second;
 }
 
 std::string CallBench::fingerprint(const Knobs& knobs) { return entrant(knobs).fingerprint; }
@@ -64,7 +70,7 @@ void CallBench::with_call(const Knobs& knobs, const auto& use) {
   if (own.plan && !own.is_loaded && !own.plan->load()) own.plan.reset();
   own.is_loaded = true;
   if (!own.plan) {
-    router_.use(&knobs);
+    router_.use(&own.changes);
     use([&] { router_.invoke(choice_, tl::Launcher(router_.target, stream_.device())); });
     return;
   }

@@ -22,7 +22,10 @@ class CallBench final : public Bench {
   CallBench(const Router& router, const Choice& choice);
 
   /// Each key that the implementation reads for this call, with its value when it is not tuned.
+  /// Of a key that is read with several defaults, the last.
   const Knobs& defaults() const { return defaults_; }
+  /// Those that differ from the defaults. Trials and later calls are given only these.
+  Knobs changes_in(const Knobs& knobs) const;
 
   std::string fingerprint(const Knobs& knobs) override;
   void build(std::span<const Knobs> candidates) override;
@@ -31,7 +34,8 @@ class CallBench final : public Bench {
 
  private:
   struct Entrant {
-    std::string fingerprint;
+    Knobs changes;
+    std::string fingerprint = {};
     /// Without one, the implementation itself is called.
     std::optional<LaunchPlan> plan = {};
     bool is_loaded = false;

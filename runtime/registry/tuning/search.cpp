@@ -48,7 +48,7 @@ class Searcher {
     if (first.seconds < search_.least_seconds) return result(first, first.seconds, first.seconds);
 
     if (!search_.earlier.empty()) try_all({search_.earlier}, /*is_optional=*/false);
-    for (const TuneTrial* centre = nullptr; centre != best_;) {
+    for (const TuneTrial* centre = nullptr; centre != best_ && has_time();) {
       centre = best_;
       const std::vector<Move> steps = move_singly(*centre);
       if (centre == best_) move_in_pairs(*centre, steps);

@@ -133,9 +133,8 @@ TuneResult tune_choice(const Router& router, const Choice& choice, const TuneOpt
   result.key = TuningKey(router, choice).text();
   if (!options.keep || !is_tunable(router, choice)) return result;
 
-  StoredTuning found{result.key, {}, result.default_seconds, result.tuned_seconds};
-  std::ranges::set_difference(result.tuned_knobs, result.default_knobs,
-                              std::inserter(found.knobs, found.knobs.end()));
+  StoredTuning found{result.key, bench.changes_in(result.tuned_knobs), result.default_seconds,
+                     result.tuned_seconds};
   result.file = write_tuning(router.call.op, found);
   learn(router.op, std::move(found.key), std::move(found.knobs));
   return result;

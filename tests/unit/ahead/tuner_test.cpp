@@ -116,6 +116,21 @@ TEST(Tune, LeavesOutKnobsThatChangeNothing) {
   EXPECT_EQ(native.file, "");
 }
 
+TEST(Tune, TimesTheTrueDefaultOfAKnobThatIsReadTwice) {
+  static std::set<std::pair<std::int64_t, std::int64_t>> seen;
+  Operator twice = Registry::instance().find("mul");
+  twice.schema = Schema("twice(Tensor|Scalar input, Tensor|Scalar other) -> Tensor");
+  twice.generic = [model = twice.generic](const Call& call, const tl::Launcher& launcher) {
+    model(call, launcher);
+    const std::int64_t first = call.tuning("tile", 256);
+    seen.emplace(first, call.tuning("tile", 16384));
+  };
+  Registry::instance().define(std::move(twice));
+  const TuneResult result = tune("twice", {type(f32, {64}), 2}, {.keep = false, .time_limit = 0});
+  EXPECT_THAT(seen, ElementsAre(Pair(256, 16384)));
+  EXPECT_THAT(result.default_knobs, Contains(Pair("tile", 16384)));
+}
+
 TEST(Tune, MakesUpElementsThatAreSound) {
   const TuneOptions brief{.keep = false, .time_limit = 0};
   EXPECT_GT(tune("floor_divide", {type(i32, {64}), type(i32, {64})}, brief).default_seconds, 0);
