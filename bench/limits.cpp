@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 
 namespace {
 
@@ -43,32 +42,49 @@ template <class Vector>
   multiply_and_add<Vector256>(n);
 }
 
-}  // namespace
+enum class Writing : std::uint8_t { none, cached, past_caches };
 
-/// Reads `bytes` of each input and writes as many to `out`, unless that is null. It goes through
-/// `streams` stretches of each at once, since one alone may not keep enough requests in flight.
-extern "C" [[gnu::visibility("default"), gnu::target("avx2")]] void move_bytes(
-    const __m256i* const* inputs, int count, __m256i* out, std::int64_t bytes, int streams,
-    bool past_caches) {
-  constexpr int kRun = 4;
-  const std::int64_t stretch = bytes / 32 / streams / kRun * kRun;
-#pragma omp parallel
+template <int kInputs, Writing kWriting>
+[[gnu::target("avx2")]] void move(const __m256i* const* inputs, __m256i* out, std::int64_t stretch,
+                                  int streams) {
+  constexpr int kAhead = 64;
+  const __m256i* x = inputs[0];
+  const __m256i* y = inputs[kInputs - 1];
+#pragma omp parallel firstprivate(x, y, out, stretch, streams)
   {
     __m256i total = _mm256_setzero_si256();
 #pragma omp for schedule(static)
-    for (std::int64_t first = 0; first < stretch; first += kRun) {
+    for (std::int64_t first = 0; first < stretch; first += 2) {
       for (std::int64_t at = first; at < stretch * streams; at += stretch) {
-#pragma GCC unroll 4
-        for (int i = 0; i < kRun; ++i) {
-          for (const __m256i* input : std::span(inputs, count)) total ^= input[at + i];
-          if (out != nullptr && past_caches) _mm256_stream_si256(out + at + i, total);
-          if (out != nullptr && !past_caches) out[at + i] = total;
+        __builtin_prefetch(x + at + kAhead);
+        if constexpr (kInputs == 2) __builtin_prefetch(y + at + kAhead);
+#pragma GCC unroll 2
+        for (int i = 0; i < 2; ++i) {
+          total ^= kInputs == 2 ? x[at + i] & y[at + i] : x[at + i];
+          if constexpr (kWriting == Writing::past_caches) _mm256_stream_si256(out + at + i, total);
+          if constexpr (kWriting == Writing::cached) out[at + i] = total;
         }
       }
     }
     keep(__m256i(total));
     _mm_sfence();
   }
+}
+
+template <int kInputs>
+constexpr std::array kMoves{move<kInputs, Writing::none>, move<kInputs, Writing::cached>,
+                            move<kInputs, Writing::past_caches>};
+
+}  // namespace
+
+/// Reads `bytes` of one input or of two, and writes as many to `out`, unless that is null. It goes
+/// through `streams` stretches at once, since one alone may not keep enough requests in flight.
+extern "C" [[gnu::visibility("default")]] void move_bytes(const __m256i* const* inputs, int count,
+                                                          __m256i* out, std::int64_t bytes,
+                                                          int streams, bool past_caches) {
+  const auto& moves = count == 1 ? kMoves<1> : kMoves<2>;
+  moves.at(out == nullptr ? 0 : 1 + (past_caches ? 1 : 0))(inputs, out, bytes / 64 / streams * 2,
+                                                           streams);
 }
 
 /// Does so many operations on f32, half of them products and half sums, and touches no memory.

@@ -91,15 +91,11 @@ def _runner(plan: c_void_p, operands: dict[int, Tensor | c_void_p]) -> Run:
     execute = _library().dnnl_primitive_execute
 
     def run() -> None:
-        # With OpenMP, this returns when the work is done.
+        # With OpenMP, this returns when the work is done. `operands` keeps the tensors alive.
         if status := execute(primitive, stream, len(operands), arguments):
             _check("primitive_execute", status)
 
     return run
-
-
-def in_turn(*runs: Run) -> Run:
-    return lambda: [run() for run in runs]
 
 
 def unary(name: str, x: Tensor, out: Tensor) -> Run:
@@ -131,10 +127,6 @@ def norm(x: Tensor, weight: Tensor, bias: Tensor | None, eps: float, out: Tensor
     plan = _plan("layer_normalization_forward", _INFERENCE, *layouts, c_float(eps), flags)
     shift = {} if bias is None else {_SHIFT: bias.float()}
     return _runner(plan, {_SOURCE: x, _DESTINATION: out, _SCALE: weight.float(), **shift})
-
-
-def copy(x: Tensor, out: Tensor) -> Run:
-    return _reorder(_layout(x), x, _layout(out), out)
 
 
 def _reorder(have: c_void_p, x: Tensor | c_void_p, want: c_void_p, out: Tensor | c_void_p) -> Run:
@@ -178,4 +170,5 @@ def convolution(x: Tensor, weight: Tensor, stride: int, padding: int, out: Tenso
             after.append(_reorder(liked, own, _layout(tensor), tensor))
         else:
             before.append(_reorder(_layout(tensor), tensor, liked, own))
-    return in_turn(*before, _runner(plan, operands), *after)
+    steps = *before, _runner(plan, operands), *after
+    return lambda: [step() for step in steps]

@@ -31,6 +31,20 @@ def test_a_scope_restores_the_dispatcher():
     assert served() == set()
 
 
+def test_tracing_does_not_call_a_kernel_of_a_scope_that_has_ended(python):
+    python(
+        """
+        import torch
+        from torch._dispatch.python import enable_python_dispatcher
+        x = torch.ones(3)
+        with gems.torch.use_gems(), enable_python_dispatcher():
+            torch.empty(3).copy_(x)
+        with enable_python_dispatcher():
+            assert torch.empty(3).copy_(x).tolist() == [1, 1, 1]
+        """
+    )
+
+
 def test_scopes_nest_and_end_with_an_error_too():
     with use_gems(exclude=["mul"]):
         with pytest.raises(KeyError), use_gems(include=["mul", "layer_norm"]):  # noqa: PT012

@@ -11,6 +11,8 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypedDict, TypeVar, cast
 
+import torch
+
 from gems import _native, _openmp
 from gems._errors import UnavailableError, UsageError
 from gems.torch import _build
@@ -68,10 +70,16 @@ class _Adapter:
         self._handle = ctypes.c_void_p()
         self._call("open", vendor.encode(), key.encode(), ctypes.byref(self._handle))
         self.names = [(each.op, each.names()) for each in self.overloads()]
+        self._forms = [each.name.partition(".") for each in self.overloads()]
         self.known = set(_COMPOSITES).union(*(names for _, names in self.names))
 
     def choose(self, chosen: bytes) -> None:
         self._call("choose", self._handle, chosen)
+        # Tracing remembers the key of each operator's kernel, and would call one that is gone.
+        for family, _, form in self._forms:
+            packet = vars(torch.ops.aten).get(family)
+            overload = vars(packet).get(form or "default") if packet else None
+            getattr(overload, "_dispatch_cache", {}).clear()
 
     def overloads(self) -> list[_Overload]:
         rows = (line.split("\t") for line in self._call("list", self._handle).splitlines())

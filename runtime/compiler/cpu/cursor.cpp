@@ -138,6 +138,26 @@ Value Cursor::read(const Buffer& buffer, ArrayRef<std::int8_t> loops) {
   return emit.load(buffer.address(emit, index), buffer.element, width);
 }
 
+// Before AVX-512, a mask on narrow elements takes a branch for each lane. Yet a vector that lies in
+// one page can be read whole, if any of it can.
+Value Cursor::load_contiguous(Value start, Type element, Value mask, Value other) {
+  constexpr std::int64_t kPage = 4096;
+  Emitter& emit = program_.emit;
+  const auto masked = [&] { return Values{emit.load(start, element, width_, mask, other)}; };
+  if (!mask || width_ < 4 || bytes_of(element) >= 4 || program_.machine.has_avx512()) {
+    return masked()[0];
+  }
+  const Value in_page =
+      emit.bit_and(LLVM::PtrToIntOp::create(emit, emit.getI64Type(), start), kPage - 1);
+  const Value fits =
+      emit.compare(Emitter::Predicate::sle, in_page, kPage - width_ * bytes_of(element));
+  const auto whole = [&] {
+    return Values{emit.select(mask, emit.load(start, element, width_), other)};
+  };
+  return emit.branch(emit.bit_and(fits, emit.any(mask)), Emitter::vector_of(element, width_), whole,
+                     masked)[0];
+}
+
 Value Cursor::step_of(const View& view) {
   Emitter& emit = program_.emit;
   const Lanes lanes = lanes_of(view);
@@ -210,7 +230,7 @@ Value Cursor::load(const View& view, tt::LoadOp op) {
   }
   const View pointer = view.operand(op.getPointer());
   switch (lanes_of(pointer)) {
-    case Lanes::affine: return emit.load(address(pointer), element, width_, admitted, other);
+    case Lanes::affine: return load_contiguous(address(pointer), element, admitted, other);
     case Lanes::varying:
       if (const Value spaced = load_spaced(pointer, element, admitted, other)) return spaced;
       return emit.load(lanes(pointer), element, width_, admitted, other);

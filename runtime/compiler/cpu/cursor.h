@@ -51,6 +51,8 @@ class Cursor {
   mlir::Value read(const Buffer& buffer, llvm::ArrayRef<std::int8_t> loops);
   mlir::Value load(const View& view, tt::LoadOp op);
   mlir::Value choose(const View& view, mlir::arith::SelectOp op);
+  mlir::Value load_contiguous(mlir::Value start, mlir::Type element, mlir::Value mask,
+                              mlir::Value other);
   /// By how many elements each lane is beyond the last, as an i64. Null if that varies.
   mlir::Value step_of(const View& view);
   /// Null if a gather is as good.
