@@ -95,6 +95,7 @@ Division::Division(const Call& call, const Problem& problem) {
   }
   blocks.run = has_runs ? run : 0;
   blocks.corrects = corrects ? 1 : 0;
+  blocks.spreads = is_cpu && m <= 4 && !has_b_by_columns && blocks.k <= 16 ? 1 : 0;
   programs = batch * ceil_div(m, rows.value_or(blocks.m)) * ceil_div(n, columns.value_or(blocks.n));
 }
 
@@ -103,7 +104,7 @@ Value Blocks::product(const Value& terms, DType type, const Factors& factors) co
   const auto sum_of = [&, zeros = total](const tl::Operand& begin, const Value& end) {
     Value sum = zeros;
     for (const Value& first : tl::range(begin, end, k, {sum})) {
-      const auto [a, b] = factors(across_from(first, k), down_from(first, k));
+      const auto [a, b] = factors(first);
       sum = tl::dot(a, b, sum);
     }
     return sum;

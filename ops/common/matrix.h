@@ -26,11 +26,12 @@ struct Blocks {
   std::int32_t run;
   /// If not 0, the runs are so many that their sum takes Kahan's correction.
   std::int32_t corrects;
+  /// If not 0, `b` is a stream of rows that is read only once. Memory gives several streams faster
+  /// than one, so a block's terms should be far apart.
+  std::int32_t spreads;
 
-  /// Gives the factors' blocks, for the terms that are numbered `across` in one and `down` in the
-  /// other.
-  using Factors = std::function<std::pair<tl::Value, tl::Value>(const tl::Value& across,
-                                                                const tl::Value& down)>;
+  /// Gives the factors' blocks, for the terms from `first` on.
+  using Factors = std::function<std::pair<tl::Value, tl::Value>(const tl::Value& first)>;
   tl::Value product(const tl::Value& terms, DType type, const Factors& factors) const;
 };
 

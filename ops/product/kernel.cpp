@@ -24,9 +24,22 @@ void multiply(const Space& batch, const Index& m, const Index& n, const Index& k
   const Value rows = a.at(batch, matrix, i, 0);
   const Value columns = b.at(batch, matrix, 0, j);
   const DType type = widened(c.start.type());
-  Value total = blocks.product(k, type, [&](const Value& across, const Value& down) {
-    return std::pair(tl::load(rows + across * a.by_column, has_row & (across < k)),
-                     tl::load(columns + down * b.by_row, (down < k) & has_column));
+  const Value apart = blocks.spreads != 0 ? (k + (blocks.k - 1)) / blocks.k : Value(k);
+  Value total = blocks.product(k, type, [&](const Value& first) {
+    // Each term's place, and whether there is one.
+    const auto terms = [&](Value (*line)(const tl::Operand&, int)) {
+      if (blocks.spreads == 0) {
+        const Value term = line(first, blocks.k);
+        return std::pair(term, term < k);
+      }
+      const Value turn = first / blocks.k;
+      const Value lane = line(first * 0, blocks.k);
+      return std::pair(turn + lane * apart, lane < (k - turn + apart - 1) / apart);
+    };
+    const auto [across, has_across] = terms(across_from);
+    const auto [down, has_down] = terms(down_from);
+    return std::pair(tl::load(rows + across * a.by_column, has_row & has_across),
+                     tl::load(columns + down * b.by_row, has_down & has_column));
   });
   const Value inside = has_row & has_column;
   if (alpha) total *= *alpha;

@@ -102,7 +102,9 @@ void correlate(const Space& groups, const Space& is, const Extents& of_js, const
 
   const DType type = widened(c.start.type());
   const Value terms = ks.count();
-  Value total = blocks.product(terms, type, [&](const Value& across, const Value& down) {
+  Value total = blocks.product(terms, type, [&](const Value& first) {
+    const Value across = across_from(first, blocks.k);
+    const Value down = down_from(first, blocks.k);
     const Value& k = turns ? across : down;
     const Value& k_of_a = turns ? down : across;
     Value is_there = (k < terms) & has_j;

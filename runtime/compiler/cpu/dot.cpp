@@ -65,10 +65,13 @@ struct Product {
 /// Vectors run along the result's rows, and each term adds a column of `a` times a row of `b`.
 class OuterProducts {
  public:
-  OuterProducts(const Machine& machine, Type sum, std::int64_t m, std::int64_t n)
+  OuterProducts(const Machine& machine, Type sum, std::int64_t m, std::int64_t n,
+                std::int64_t depth)
       : width_(static_cast<int>(std::min<std::int64_t>(machine.lanes_of(bytes_of(sum)), n))) {
-    // Eight sums are as few as keep the multipliers busy.
-    const std::int64_t wanted = std::max<std::int64_t>(machine.registers / 8, 8 / m);
+    // Eight sums are as few as keep the multipliers busy, unless chains are so short that the next
+    // block's overlap them.
+    const std::int64_t wanted =
+        std::max<std::int64_t>(machine.registers / 8, depth > 8 ? 8 / m : 1);
     vectors_ = static_cast<int>(std::min(wanted, n / width_));
     // Beside the sums go one row of `b`, an element of `a`, and a product where nothing fuses.
     const int fitting = (machine.registers - vectors_ - 2) / vectors_;
@@ -105,8 +108,14 @@ class OuterProducts {
       return emit.loop(emit.index(0), p.terms, part, p.zeros(rows * vectors_, width_), add_part);
     });
   }
-  std::int64_t pauses(std::int64_t m, std::int64_t n, std::int64_t depth) const {
-    return m / tall_ * (n / panel()) * std::max<std::int64_t>(depth / kTermsBetweenPauses, 1);
+  /// About how many there will be, and at least 1.
+  Value pauses(Emitter& emit, Value rows, Value columns, std::int64_t depth) const {
+    const auto blocks = [&](Value count, std::int64_t size) {
+      return emit.max(emit.op<arith::DivUIOp>(count, emit.index(size)), emit.index(1));
+    };
+    const Value down = blocks(rows, tall_);
+    return emit.mul(emit.op<arith::MulIOp>(down, blocks(columns, panel())),
+                    std::max<std::int64_t>(depth / kTermsBetweenPauses, 1));
   }
 
   void multiply(const Product& p, const StreamedFactor& b) const {
@@ -180,52 +189,71 @@ class OuterProducts {
 /// has as many elements as a vector has lanes, and each is a vector until the end.
 class InnerProducts {
  public:
-  InnerProducts(const Machine& machine, Type sum, std::int64_t m)
+  InnerProducts(const Machine& machine, Type sum, std::int64_t m, std::int64_t depth)
       : width_(machine.lanes_of(bytes_of(sum))),
         rows_(static_cast<int>(std::min<std::int64_t>(m, width_ >= 8 ? 4 : 2))),
         columns_(width_ / rows_),
-        prefetches_(m > kThinnest) {}
+        prefetches_(m > kThinnest),
+        spreads_(!prefetches_ && depth >= 256) {}
 
   int width() const { return width_; }
   bool fits(std::int64_t n, std::int64_t depth) const { return n >= columns_ && depth >= width_; }
 
   void multiply(const Product& p, const StreamedFactor& b) const {
     Emitter& emit = p.emit;
-    emit.loop(emit.index(0), p.columns, columns_, [&](Value column) {
+    const Value blocks =
+        emit.op<arith::DivUIOp>(emit.add(p.columns, columns_ - 1), emit.index(columns_));
+    emit.loop(emit.index(0), blocks, 1, [&](Value block) {
+      const Values columns = llvm::map_to_vector(llvm::seq(columns_), [&](int j) {
+        return spreads_ ? emit.add(block, emit.mul(blocks, j))
+                        : emit.add(emit.mul(block, columns_), j);
+      });
       emit.loop(emit.index(0), p.rows, rows_, [&](Value row) {
-        const auto add_terms = [&](Value k, StreamedFactor::Reader read, Values sums) {
-          const Values right = llvm::map_to_vector(
-              llvm::seq(columns_), [&](int j) { return read(k, emit.add(column, j), width_); });
-          if (prefetches_) {  // Each block of rows asks for another of the columns to come.
-            const Value turn = emit.op<arith::DivUIOp>(row, emit.index(rows_));
-            const Value ahead = emit.add(emit.bit_and(turn, columns_ - 1), 2L * columns_);
-            b.prefetch(k, emit.add(column, ahead), 1);
-          }
-          for (int i = 0; i < rows_; ++i) {
-            const Value address = p.a.packed().address(emit, {emit.add(row, i), k});
-            const Value left = emit.load(address, p.sum, width_);
-            for (int j = 0; j < columns_; ++j) {
-              Value& sum = sums[i * columns_ + j];
-              sum = emit.multiply_add(left, right[j], sum);
-            }
-          }
-          return sums;
-        };
-        const Value totals = sum_each(emit, b.loop(p.terms, width_, emit.add(column, columns_),
-                                                   p.zeros(width_, width_), add_terms));
-        const Values by_rows = llvm::map_to_vector(llvm::seq(rows_), [&](int i) {
-          return emit.shuffle(totals, totals, columns_, [&](int j) { return i * columns_ + j; });
-        });
-        p.finish(row, column, by_rows, 1);
+        const Value totals = sum_each(emit, sums_of(p, b, row, columns));
+        const int run = spreads_ ? 1 : columns_;
+        for (int j = 0; j < columns_; j += run) {
+          const Values by_rows = llvm::map_to_vector(llvm::seq(rows_), [&](int i) {
+            return emit.shuffle(totals, totals, run,
+                                [&](int lane) { return i * columns_ + j + lane; });
+          });
+          p.finish(row, columns[j], by_rows, 1);
+        }
       });
     });
   }
 
  private:
+  Values sums_of(const Product& p, const StreamedFactor& b, Value row,
+                 const Values& columns) const {
+    Emitter& emit = p.emit;
+    const auto add_terms = [&](Value k, StreamedFactor::Reader read, Values sums) {
+      const Values right =
+          llvm::map_to_vector(columns, [&](Value column) { return read(k, column, width_); });
+      if (prefetches_) {  // Each block of rows asks for another of the columns to come.
+        const Value turn = emit.op<arith::DivUIOp>(row, emit.index(rows_));
+        const Value ahead = emit.add(emit.bit_and(turn, columns_ - 1), 2L * columns_);
+        b.prefetch(k, emit.add(columns[0], ahead), 1);
+      }
+      for (int i = 0; i < rows_; ++i) {
+        const Value address = p.a.packed().address(emit, {emit.add(row, i), k});
+        const Value left = emit.load(address, p.sum, width_);
+        for (int j = 0; j < columns_; ++j) {
+          Value& sum = sums[i * columns_ + j];
+          sum = emit.multiply_add(left, right[j], sum);
+        }
+      }
+      return sums;
+    };
+    return b.loop(p.terms, width_, emit.add(columns.back(), 1), p.zeros(width_, width_), add_terms);
+  }
+
   int width_;
   int rows_;
   int columns_;
   bool prefetches_;
+  /// Whether a block's columns lie far apart. Each is then followed by the next block's, in one
+  /// long stream, and the processor prefetches those best.
+  bool spreads_;
 };
 
 }  // namespace
@@ -239,8 +267,8 @@ void emit_dot(Program& program, tt::DotOp op) {
   const std::int64_t depth = tt::shape_of(op.getA()).back();
   Type sum = op.getType().getElementType();
   if (bytes_of(sum) < 4) sum = sum.isInteger() ? Type(emit.getI32Type()) : emit.getF32Type();
-  const OuterProducts outer(program.machine, sum, m, n);
-  const InnerProducts inner(program.machine, sum, m);
+  const OuterProducts outer(program.machine, sum, m, n, depth);
+  const InnerProducts inner(program.machine, sum, m, depth);
 
   // A term counts unless both its factors are zero, since 0 times an infinity is not.
   const Value terms = emit.max(nonzero_extent(program, op.getA(), last),
@@ -288,9 +316,10 @@ void emit_dot(Program& program, tt::DotOp op) {
     b.strides[last - 1] = b.panel = outer.panel();
     b.panel_stride = depth * b.panel;
     emit_fill(program, op.getB(), b, of_b);
-    const std::int64_t pauses = outer.pauses(m, n, half ? depth / 2 : depth);
-    const NextFactor next_a(program, op, op.getA(), pauses);
-    const NextFactor next_b(program, op, op.getB(), pauses);
+    const Value pauses =
+        outer.pauses(emit, wanted[last - 1], wanted[last], half ? depth / 2 : depth);
+    const NextFactor next_a(program, op, op.getA(), of_a, pauses);
+    const NextFactor next_b(program, op, op.getB(), of_b, pauses);
     emit.loop(tt::lanes_in(op) / (m * n), 1, [&](Value matrix) {
       Buffer panels = matrix_of(emit, b, matrix);
       if (half) panels = pair_rows(emit, panels, sum, in_turns, wanted[last]);

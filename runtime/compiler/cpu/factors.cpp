@@ -196,20 +196,28 @@ void StreamedFactor::prefetch(Value row, Value column, std::int64_t lanes) const
   }
 }
 
-NextFactor::NextFactor(Program& program, tt::DotOp dot, Value factor, std::int64_t pauses)
+NextFactor::NextFactor(Program& program, tt::DotOp dot, Value factor, const Values& extents,
+                       Value pauses)
     : program_(program) {
   constexpr std::int64_t kMostBytesPerPause = 24 * kCacheLine;
+  Emitter& emit = program.emit;
   const std::optional<View> view = load_behind(program, factor);
   auto load = view ? view->value.getDefiningOp<tt::LoadOp>() : nullptr;
-  if (!load || tt::shape_of(load).size() != 2 || pauses == 0) return;
+  if (!load || tt::shape_of(load).size() != 2) return;
   const auto shape = tt::shape_of(load);
   const auto is_contiguous = [&](int axis) {
     return program.lanes.along(View::of(load.getPointer()), axis) == Lanes::affine;
   };
   across_ = is_contiguous(1) ? 0 : 1;
-  row_bytes_ = shape[1 - across_] * bytes_of(program.emit.lowered(load.getType()));
-  rows_per_pause_ = llvm::divideCeilSigned(shape[across_], pauses);
-  if (!is_contiguous(1 - across_) || rows_per_pause_ * row_bytes_ > kMostBytesPerPause) return;
+  if (!is_contiguous(1 - across_) || shape[across_] == 1) return;
+  const std::int64_t row_bytes = shape[1 - across_] * bytes_of(emit.lowered(load.getType()));
+  piece_bytes_ = std::min(row_bytes, 4 * kCacheLine);
+  pieces_in_row_ = row_bytes / piece_bytes_;
+  pieces_ =
+      emit.mul(emit.min(extents[view->loops[across_]], emit.index(shape[across_])), pieces_in_row_);
+  pieces_per_pause_ =
+      emit.min(emit.op<arith::DivUIOp>(emit.add(emit.add(pieces_, pauses), -1), pauses),
+               emit.index(kMostBytesPerPause / std::max(piece_bytes_, kCacheLine)));
   OpBuilder builder(dot);
   pointers_ = in_next_turn(builder, load.getPointer());
 }
@@ -217,17 +225,15 @@ NextFactor::NextFactor(Program& program, tt::DotOp dot, Value factor, std::int64
 void NextFactor::prefetch_share(Value pause) const {
   if (!pointers_) return;
   Emitter& emit = program_.emit;
-  const std::int64_t rows = tt::shape_of(pointers_)[across_];
-  const Value first = emit.mul(pause, rows_per_pause_);
-  emit.loop(first, emit.min(emit.add(first, rows_per_pause_), emit.index(rows)), 1, {},
-            [&](Value row, const Values&) {
-              Values position(2, emit.index(0));
-              position[across_] = row;
-              Cursor start(program_, position, 1, {.axis = 1 - across_});
-              emit.prefetch(start.at(View::of(pointers_)), row_bytes_,
-                            Emitter::Cache::second_level);
-              return Values();
-            });
+  const Value first = emit.op<arith::MulIOp>(pause, pieces_per_pause_);
+  emit.loop(first, emit.min(emit.add(first, pieces_per_pause_), pieces_), 1, [&](Value piece) {
+    Values position(2, emit.index(0));
+    position[across_] = emit.op<arith::DivUIOp>(piece, emit.index(pieces_in_row_));
+    Cursor start(program_, position, 1, {.axis = 1 - across_});
+    const Value skipped = emit.mul(emit.bit_and(piece, pieces_in_row_ - 1), piece_bytes_);
+    emit.prefetch(emit.offset(start.at(View::of(pointers_)), emit.getI8Type(), skipped),
+                  piece_bytes_, Emitter::Cache::second_level);
+  });
 }
 
 }  // namespace gems::compiler

@@ -66,10 +66,11 @@ class StreamedFactor {
 };
 
 /// The memory that a factor will be loaded from in the loop's next turn. Packing would wait for it,
-/// so each of so many pauses in the product asks for a few of its rows.
+/// so each of so many pauses in the product asks for a little.
 class NextFactor {
  public:
-  NextFactor(Program& program, tt::DotOp dot, mlir::Value factor, std::int64_t pauses);
+  NextFactor(Program& program, tt::DotOp dot, mlir::Value factor, const Values& extents,
+             mlir::Value pauses);
 
   void prefetch_share(mlir::Value pause) const;
 
@@ -77,8 +78,11 @@ class NextFactor {
   Program& program_;
   mlir::Value pointers_;
   int across_ = 0;
-  std::int64_t row_bytes_ = 0;
-  std::int64_t rows_per_pause_ = 0;
+  // Rows are cut into pieces.
+  std::int64_t piece_bytes_ = 0;
+  std::int64_t pieces_in_row_ = 0;
+  mlir::Value pieces_;
+  mlir::Value pieces_per_pause_;
 };
 
 }  // namespace gems::compiler
