@@ -1,4 +1,5 @@
 #include "ops/common/checks.h"
+#include "ops/common/map.h"
 #include "ops/common/views.h"
 #include "ops/product/product.h"
 
@@ -50,9 +51,7 @@ void multiply(const Space& batch, const Index& m, const Index& n, const Index& k
   tl::store(c.at(batch, matrix, i, j), total, inside);
 }
 
-}  // namespace
-
-void multiply_generic(const Product& product, const Call& call, const tl::Launcher& launcher) {
+void launch(const Product& product, const Call& call, const tl::Launcher& launcher) {
   const auto& [a, b, c, addend, alpha, beta] = product;
   // Batches that share `b` and go on where the rows end are just more rows.
   const Tensor a_rows = leading(a, 1);
@@ -92,6 +91,51 @@ void multiply_generic(const Product& product, const Call& call, const tl::Launch
                   addend ? std::optional(turned(with_rows(*addend, 3))) : std::nullopt,
                   unless_one(alpha), unless_one(beta), division.blocks, division.rows,
                   division.columns);
+}
+
+constexpr std::int64_t kParts = 4;
+
+/// Whether a few rows meet a large `b` that lies by rows. Threads that took some columns each would
+/// cut its streams short, so they take some terms each.
+bool is_worth_parts(const Product& product, const Call& call) {
+  const Dims& shape = product.b.shape();
+  const std::int64_t k = shape[shape.size() - 2];
+  const std::int64_t n = shape.back();
+  return is_for_cpu(call) && is_floating(call.type) && product.c.numel() <= 4 * n && n >= 256 &&
+         n <= 4096 && k * n >= 1 << 18 && k % kParts == 0 && product.b.numel() == k * n &&
+         product.b.strides().back() == 1 && product.a.rank() == product.c.rank();
+}
+
+void launch_in_parts(const Product& product, const Call& call, const tl::Launcher& launcher) {
+  const std::size_t rank = product.c.shape().size();
+  const DType type = widened(call.type);
+  // The part becomes the last dimension of the batch.
+  const Tensor a = split(product.a, rank - 1, kParts).transpose(-2, -3);
+  const Tensor b = split(product.b, product.b.shape().size() - 2, kParts);
+  Dims shape = a.shape();
+  shape.back() = product.c.shape().back();
+  const Tensor sums = launcher.temporary(shape, type);
+  launch({a, b, sums}, call, launcher);
+
+  Dims strides = sums.strides();
+  const std::int64_t apart = strides[rank - 2];
+  std::shift_left(strides.end() - 3, strides.end(), 1);
+  strides.pop_back();
+  const auto part = [&](int i) { return sums.as_strided(product.c.shape(), strides, i * apart); };
+  const std::array parts{part(0), part(1), part(2), part(3)};
+  Inputs inputs{{product.alpha, type}};
+  for (const Tensor& each : parts) inputs.push_back({each, type});
+  if (product.addend) inputs.append(Inputs{{product.beta, type}, {*product.addend, type}});
+  map(call, launcher, {&product.c}, inputs, [](const tl::Values& x) {
+    const Value total = x[0] * ((x[1] + x[2]) + (x[3] + x[4]));
+    return x.size() > 1 + kParts ? total + x[5] * x[6] : total;
+  });
+}
+
+}  // namespace
+
+void multiply_generic(const Product& product, const Call& call, const tl::Launcher& launcher) {
+  (is_worth_parts(product, call) ? launch_in_parts : launch)(product, call, launcher);
 }
 
 }  // namespace gems::ops::product

@@ -157,13 +157,34 @@ Convolution with_margins(Convolution convolution, const Tensor& filter, const Ca
   return convolution;
 }
 
+/// A filter of one tap with a stride skips most pixels. A copy of the others, by channels, is a
+/// plain matrix.
+Convolution without_gaps(Convolution convolution, const Call& call, const tl::Launcher& launcher) {
+  auto& [down, across] = convolution.axes;
+  const Dims& x = convolution.image.shape();
+  const Dims& y = convolution.features.shape();
+  const Tensor pixels = convolution.image.slice(2, 0, (y[2] - 1) * down.stride + 1, down.stride)
+                            .slice(3, 0, (y[3] - 1) * across.stride + 1, across.stride);
+  const Tensor copy =
+      launcher.temporary({x[1], x[0], y[2], y[3]}, widened(pixels.dtype())).transpose(0, 1);
+  assign(call, launcher, copy, pixels);
+  convolution.image = copy;
+  down.stride = across.stride = 1;
+  return convolution;
+}
+
 /// `filter` is [groups, O / groups, C / groups, KH, KW]. Padding and dilation may be negative.
 void launch(const Convolution& given, const Tensor& filter, const Call& call,
             const tl::Launcher& launcher) {
   const bool finds_filter = given.finds == Convolution::Finds::filter;
   const bool has_image_first = is_for_cpu(call) && filter.shape()[1] >= 8;
-  const Convolution convolution =
-      has_image_first ? with_margins(given, filter, call, launcher) : given;
+  const auto is_plain = [&](std::size_t i) {
+    return filter.shape()[3 + i] == 1 && given.axes.at(i).padding == 0;
+  };
+  const bool has_gaps = is_plain(0) && is_plain(1) && given.axes[1].stride > 1;
+  const Convolution convolution = !has_image_first ? given
+                                  : has_gaps       ? without_gaps(given, call, launcher)
+                                                   : with_margins(given, filter, call, launcher);
   // The dimensions are the group, the feature, the channel, the tap's two, the image, and the
   // pixel's two.
   constexpr DimSet kTaps = 0b00011100;

@@ -186,18 +186,18 @@ class OuterProducts {
 };
 
 /// Vectors run along the depth, so that a `b` that lies by columns need not be transposed. A block
-/// has as many elements as a vector has lanes, and each is a vector until the end.
+/// has up to as many elements as a vector has lanes, and each is a vector until the end.
 class InnerProducts {
  public:
-  InnerProducts(const Machine& machine, Type sum, std::int64_t m, std::int64_t depth)
+  InnerProducts(const Machine& machine, Type sum, std::int64_t m, std::int64_t n,
+                std::int64_t depth)
       : width_(machine.lanes_of(bytes_of(sum))),
         rows_(static_cast<int>(std::min<std::int64_t>(m, width_ >= 8 ? 4 : 2))),
-        columns_(width_ / rows_),
+        columns_(static_cast<int>(std::min<std::int64_t>(width_ / rows_, n))),
         prefetches_(m > kThinnest),
         spreads_(!prefetches_ && depth >= 256) {}
 
   int width() const { return width_; }
-  bool fits(std::int64_t n, std::int64_t depth) const { return n >= columns_ && depth >= width_; }
 
   void multiply(const Product& p, const StreamedFactor& b) const {
     Emitter& emit = p.emit;
@@ -268,7 +268,7 @@ void emit_dot(Program& program, tt::DotOp op) {
   Type sum = op.getType().getElementType();
   if (bytes_of(sum) < 4) sum = sum.isInteger() ? Type(emit.getI32Type()) : emit.getF32Type();
   const OuterProducts outer(program.machine, sum, m, n, depth);
-  const InnerProducts inner(program.machine, sum, m, depth);
+  const InnerProducts inner(program.machine, sum, m, n, depth);
 
   // A term counts unless both its factors are zero, since 0 times an infinity is not.
   const Value terms = emit.max(nonzero_extent(program, op.getA(), last),
@@ -276,7 +276,7 @@ void emit_dot(Program& program, tt::DotOp op) {
   const Values wanted = wanted_extents(program, op, op);
 
   int axis = last == 1 && m <= kThin ? StreamedFactor::axis_of(program, op.getB()) : -1;
-  if (axis == 0 && !inner.fits(n, depth)) axis = -1;
+  if (axis == 0 && depth < inner.width()) axis = -1;
   const Type half = axis < 0 && n >= program.machine.lanes && depth >= 4
                         ? half_of_pair(program.machine, getElementTypeOrSelf(op.getA()), sum)
                         : Type();

@@ -62,6 +62,18 @@ TEST(Product, DoesNotDependOnTheThreads) {
   }
 }
 
+TEST(Product, OfFewRowsAndALargeMatrixIsSummedInParts) {
+  for (const DType type : {f32, bf16}) {
+    const Tensor b = random_tensor({1004, 301}, type);
+    for (const Dims& shape : {Dims{1004}, Dims{3, 1004}, Dims{2, 2, 1004}}) {
+      EXPECT_TRUE(matches_reference("matmul", {random_tensor(shape, type), b}, 512));
+    }
+    const Tensor a = random_tensor({2, 1004}, type, Layout::padded);
+    const Tensor bias = random_tensor({301}, type);
+    EXPECT_TRUE(matches_reference("addmm", {bias, a, b, arg("beta", 30), arg("alpha", -2)}, 1024));
+  }
+}
+
 TEST(Product, OfManyTermsStaysAccurate) {
   const Tensor ones = filled(f32, {1}, 1).as_strided({20'000'000}, {0});
   EXPECT_THAT(values_of(matmul(ones, ones)), ElementsAre(20'000'000));
