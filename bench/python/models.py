@@ -61,7 +61,7 @@ def bert() -> Callable[[], Tensor]:
     return lambda: model(tokens).last_hidden_state
 
 
-MODELS = {
+MODELS: dict[str, Callable[[], Callable[[], Tensor]]] = {
     "gpt2_prompt": partial(gpt2, _TOKENS, 0),
     "gpt2_decode": partial(gpt2, 1, _TOKENS),
     "bert": bert,
@@ -126,7 +126,7 @@ class Generation:
 
     def by_example(self, threads: int) -> tuple[str, float]:
         """The seconds are the program's own count, from the prompt to the last token."""
-        command = [
+        command: list[str | Path] = [
             self.program,
             self.weights / "model.safetensors",
             self.PROMPT,

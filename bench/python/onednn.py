@@ -86,7 +86,10 @@ def _runner(plan: c_void_p, operands: dict[int, Tensor | c_void_p]) -> Run:
     primitive = _make("primitive_create", plan)
     stream = _make("stream_create", _engine(), _IN_ORDER)
     arguments = (Argument * len(operands))(
-        *((role, _memory(x) if isinstance(x, Tensor) else x) for role, x in operands.items())
+        *(
+            Argument(role, _memory(x) if isinstance(x, Tensor) else x)
+            for role, x in operands.items()
+        )
     )
     execute = _library().dnnl_primitive_execute
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from bench.python import kernels, onednn
-from bench.python.contest import GEMS, Case, Wanted, race, thread_counts
+from bench.python.contest import GEMS, Case, Run, Wanted, race, thread_counts
 
 Pair = tuple[Callable[[], Tensor], Callable[[], Tensor]]
 
@@ -29,7 +29,10 @@ def add(x: Tensor) -> Pair:
 
 def product(name: str, a: Tensor, b: Tensor) -> Case:
     c = torch.empty(a.shape[0], b.shape[1])
-    runs = {GEMS: partial(kernels.matmul, a, b, c), "onednn": onednn.matmul(a, b, c)}
+    runs: dict[str, Run] = {
+        GEMS: partial(kernels.matmul, a, b, c),
+        "onednn": onednn.matmul(a, b, c),
+    }
     for run in runs.values():
         c.zero_()
         run()

@@ -14,12 +14,16 @@ from bench.python.work import TYPES, Work, label
 GROUP = "Pointwise, reductions, softmax, norms"
 IN_CACHE, ODD, OUT_OF_CACHE = (64, 1024), (1000, 777), (8192, 4096)
 _EPS = 1e-5
+_WITH_OUT: dict[str, Callable[..., Tensor]] = {
+    "gelu": torch.nn.functional.gelu,
+    "relu": partial(torch.clamp_min, min=0),  # What its own relu calls.
+    "silu": torch.ops.aten.silu.out,
+}
 
 
 def unary(op: str, x: Tensor) -> Work:
     work = Work(op, (x,))
-    natives = {"gelu": torch.nn.functional.gelu, "silu": torch.ops.aten.silu.out}
-    work.add_torch(None if op == "relu" else natives.get(op) or getattr(torch, op))
+    work.add_torch(_WITH_OUT.get(op) or getattr(torch, op))
     work.add_onednn(partial(onednn.unary, op, x))
     return work
 
