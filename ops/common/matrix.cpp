@@ -3,6 +3,7 @@
 #include "ops/common/rows.h"
 #include "runtime/core/shape.h"
 #include "runtime/core/thread_pool.h"
+#include "runtime/kernel/protocol.h"
 #include "runtime/registry/router.h"
 
 namespace gems::ops {
@@ -77,20 +78,22 @@ Division::Division(const Call& call, const Problem& problem) {
   const auto& [batch, m, n, k, has_b_by_columns] = problem;
   const bool is_cpu = is_for_cpu(call);
   const Blocks usual = is_cpu ? usual_on_cpu(problem) : Blocks{.m = 256, .n = 256, .k = 64};
-  const auto most_k = static_cast<std::int32_t>(call.tuning(kBlockK.name, usual.k));
-  const std::int32_t run = is_cpu ? 64 * most_k : 4096;
+  const std::int64_t most_m = call.tuning(kBlockM.name, usual.m);
+  const std::int64_t most_n = call.tuning(kBlockN.name, usual.n);
+  const std::int64_t most_k = call.tuning(kBlockK.name, usual.k);
+  if (is_cpu) {
+    blocks.m = first_that_holds(m, {1, 4, 16}, most_m);
+    blocks.n = first_that_holds(n, {1, 16}, std::min(most_n, kMaxLanes / blocks.m));
+    blocks.k =
+        static_cast<std::int32_t>(std::min(most_k, kMaxLanes / std::max(blocks.m, blocks.n)));
+    std::tie(rows, columns) = even_steps(problem, blocks);
+  }
+  const std::int32_t run = is_cpu ? 64 * blocks.k : 4096;
   const bool has_runs = k > std::int64_t{2} * run && is_floating(call.type);
   const bool corrects = has_runs && k > std::int64_t{64} * run;
-  // The corrections take as many registers as the total.
-  const std::int64_t most_m =
-      ceil_div(call.tuning(kBlockM.name, usual.m), corrects && !is_cpu ? 2 : 1);
-  const std::int64_t most_n = call.tuning(kBlockN.name, usual.n);
-  if (is_cpu) {
-    blocks = {first_that_holds(m, {1, 4, 16}, most_m), first_that_holds(n, {1, 16}, most_n),
-              most_k};
-    std::tie(rows, columns) = even_steps(problem, blocks);
-  } else {
-    blocks = {block_for(m, most_m, {256, 128, 64, 16, 4, 1}),
+  if (!is_cpu) {
+    // The corrections take as many registers as the total.
+    blocks = {block_for(m, ceil_div(most_m, corrects ? 2 : 1), {256, 128, 64, 16, 4, 1}),
               block_for(n, most_n, {256, 64, 16, 1}), block_for(k, most_k, {64, 16})};
   }
   blocks.run = has_runs ? run : 0;

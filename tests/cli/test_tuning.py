@@ -23,6 +23,14 @@ def test_it_changes_only_its_vendors_code(gems, tuning):
     assert code(gems, "cpu") == usual
 
 
+def test_the_largest_blocks_shrink_to_fit_a_tile(gems, tuning):
+    tuning.write_text("[matmul]\nblock_m = 1024\nblock_n = 4096\nblock_k = 4096\n")
+    for rows in (1, 100):
+        factors = f"f32[{rows},64]", "f32[64,64]"
+        gems.text("compile", "matmul", *factors, "--target", "acme", "-o", f"{rows}.so")
+        assert Path(f"{rows}.so").read_bytes().startswith(b"\x7fELF")
+
+
 def test_an_archs_table_outranks_the_vendors(gems, tuning):
     targets = ["acme:x86-64", "acme:x86-64-v3"]
     usual = [code(gems, target) for target in targets]

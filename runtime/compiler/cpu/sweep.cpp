@@ -143,11 +143,20 @@ void emit_sweep(Program& program, const Sweep& sweep) {
     emit_sweep(program, trimmed);
     return;
   }
+  // Whole vectors are read, and any lane of one may be the index of a gather.
+  Sweep staging = sweep;
+  if (!staging.extents.empty() && !crosswise.views.empty()) {
+    Emitter& emit = program.emit;
+    const std::int64_t width =
+        std::min<std::int64_t>(program.machine.lanes, sweep.shape[sweep.axis]);
+    staging.extents[sweep.axis] =
+        emit.bit_and(emit.add(sweep.extents[sweep.axis], width - 1), -width);
+  }
   std::map<View, Buffer> staged;
   for (const auto& [view, along] : crosswise.views) {
     const Type element = program.emit.lowered(view.value.getType());
     const Buffer& copy = staged[view] = program.allocate(sweep.shape, element, sweep.axis);
-    fill_crosswise(program, sweep, {view, copy}, along);
+    fill_crosswise(program, staging, {view, copy}, along);
   }
   emit_nest(program, sweep, staged);
 }

@@ -121,6 +121,24 @@ TEST_P(MaskedProducts, KeepRowsThatAnyUseWants) {
   });
 }
 
+TEST_P(MaskedProducts, NeverGatherByAnIndexThatWasLeftOut) {
+  const Tensor wild = filled(i64, 4096, 1e15);
+  run(
+      [](const Value& x) {
+        tl::store(x + offsets({64, 64}), tl::trans(tl::load(x + offsets({64, 64}))));
+      },
+      wild);  // It leaves those in scratch memory.
+  const Tensor out = filled(f32, 3);
+  run(
+      [](const Value& to, const Value& table, const Value& indices, const Value& n) {
+        const Value is_there = (down(16) < n) & (across(16) < n);
+        const Value index = tl::load(indices + down(16) + across(16) * n, is_there);
+        tl::store(to + tl::arange(16), tl::sum(tl::load(table + index), 0), tl::arange(16) < n);
+      },
+      out, tensor_of(f32, {0, 1, 10}), tensor_of(i64, {1, 1, 1, 1, 1, 2, 2, 2, 2}), 3);
+  EXPECT_EQ(values_of(out), (Numbers{3, 12, 30}));
+}
+
 TEST_P(MaskedProducts, ReadWindowsWhereTheyLie) {
   const Numbers image = small_integers(400, 100, 1);
   const Numbers filter = small_integers(std::int64_t{16} * 32, 100, 2);
