@@ -162,10 +162,13 @@ void query_gradient(const Problem& p, const Matrices& grad_out, const Matrices& 
   some.store(grad_query, p.depth, sum * p.scale);
 }
 
-/// Each `sharers` consecutive matrices of the batch have the same keys and values.
-void key_gradients(const Problem& p, const Index& sharers, const Matrices& grad_out,
-                   const Matrices& logsumexp, const Matrices& deltas, const Matrices& grad_key,
-                   const Matrices& grad_value) {
+/// Each `sharers` consecutive matrices of the batch have the same keys and values. With
+/// `rereads`, keys come from memory in each turn, as they do forward. On the CPU that decides the
+/// order in which a score is summed, and a score that is rounded otherwise would not fit
+/// `logsumexp`.
+void key_gradients(const Problem& p, const Index& sharers, tl::Const<bool> rereads,
+                   const Matrices& grad_out, const Matrices& logsumexp, const Matrices& deltas,
+                   const Matrices& grad_key, const Matrices& grad_value) {
   Place place;
   const Value first_key = place.next_block(p.keys, p.sizes.n);
   const Problem::Block keys = p.some_keys(place.rest() * sharers, first_key);
@@ -179,9 +182,9 @@ void key_gradients(const Problem& p, const Index& sharers, const Matrices& grad_
       const Problem::Block some = p.some_queries(keys.matrix + sharer, first);
       const Value scaled = some.like_key(p.q) * p.scale;
       const Value grad = some.like_value(grad_out);
-      const Slopes slopes(tl::where(some.inside, p.scores(some, first_key, scaled, key), -tl::inf),
-                          some.numbers(logsumexp), grad, value, some.numbers(deltas),
-                          p.gain(some, first_key));
+      const Value scores = p.scores(some, first_key, scaled, rereads ? keys.like_key(p.k) : key);
+      const Slopes slopes(tl::where(some.inside, scores, -tl::inf), some.numbers(logsumexp), grad,
+                          value, some.numbers(deltas), p.gain(some, first_key));
       value_sum = tl::dot(tl::trans(slopes.weights), grad, value_sum);
       key_sum = tl::dot(tl::trans(slopes.of_scores), scaled, key_sum);
     }
@@ -306,8 +309,9 @@ void backward_generic(const Call& call, const tl::Launcher& launcher) {
                   plan.other(deltas), plan.other(grad_query));
   launcher.launch(tl::Kernel(call.op, key_gradients, tl::Overlap::lanewise),
                   {ceil_div(plan.keys(), plan.sizes.n) * (count_of(plan.loops) / plan.sharers)},
-                  plan.problem(), plan.sharers, plan.other(grad_out), plan.other(logsumexp),
-                  plan.other(deltas), plan.other(grad_key), plan.other(grad_value));
+                  plan.problem(), plan.sharers, is_for_cpu(call) && plan.sizes.m <= 16,
+                  plan.other(grad_out), plan.other(logsumexp), plan.other(deltas),
+                  plan.other(grad_key), plan.other(grad_value));
 }
 
 }  // namespace gems::ops::attention

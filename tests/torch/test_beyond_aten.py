@@ -89,6 +89,16 @@ def test_attention_with_grouped_heads(options):
     )
 
 
+@pytest.mark.parametrize("queries", [1, 3, 16, 40])
+def test_attention_rounds_a_score_backward_as_it_did_forward(queries):
+    """Scores are so far apart that one key has the weight 1, and the others 0."""
+    torch.manual_seed(1)
+    q, k, v = 300 * torch.randn(5, queries, 64), 300 * torch.randn(5, 3, 64), torch.randn(5, 3, 64)
+    saved = ops.flash_attention(q, k, v)
+    grad = ours(ops.scaled_dot_product_attention_backward(torch.ones_like(q), q, k, v, *saved)[2])
+    assert torch.equal(grad.sum(1), torch.full((5, 64), float(queries)))
+
+
 def test_attention_drops_what_dropout_would():
     q, k, v, grad = randn(2, 9, 8), randn(2, 11, 8), randn(2, 11, 8), randn(2, 9, 8)
     gain = ours(ops.dropout(torch.ones(2, 9, 11).double(), 0.4, seed=5, offset=3))
