@@ -23,9 +23,9 @@ SmallVector<View> conditions_along(Program& program, const View& mask, int loop)
 }
 
 MaskBounds bounds_along(Program& program, const View& condition, int loop, std::int64_t length) {
-  int last = loop;
-  for (const int each : condition.loops) last = std::max(last, each);
-  Cursor start(program, Values(last + 1, program.emit.index(0)), 1, {.axis = loop});
+  std::size_t loops = loop + 1;
+  for (const std::int8_t each : condition.loops) loops = std::max<std::size_t>(loops, each + 1);
+  Cursor start(program, Values(loops, program.emit.index(0)), 1, {.axis = loop});
   return bounds_of(program, start, condition, loop, length);
 }
 
@@ -177,8 +177,9 @@ Value nonzero_extent(Program& program, Value tile, int dim) {
   const std::int64_t length = tt::shape_of(tile)[dim];
   Value extent = program.emit.index(length);
   const std::optional<View> view = load_behind(program, tile);
-  auto load = view ? view->value.getDefiningOp<tt::LoadOp>() : nullptr;
-  if (!load || !load.getMask() || (load.getOther() && !is_zero(load.getOther()))) return extent;
+  if (!view) return extent;
+  auto load = view->value.getDefiningOp<tt::LoadOp>();
+  if (!load.getMask() || (load.getOther() && !is_zero(load.getOther()))) return extent;
   for (const View& condition : conditions_along(program, view->operand(load.getMask()), dim)) {
     if (condition.dim_of(dim) < 0) continue;
     extent = program.emit.min(extent, bounds_along(program, condition, dim, length).live);

@@ -202,8 +202,9 @@ NextFactor::NextFactor(Program& program, tt::DotOp dot, Value factor, const Valu
   constexpr std::int64_t kMostBytesPerPause = 24 * kCacheLine;
   Emitter& emit = program.emit;
   const std::optional<View> view = load_behind(program, factor);
-  auto load = view ? view->value.getDefiningOp<tt::LoadOp>() : nullptr;
-  if (!load || tt::shape_of(load).size() != 2) return;
+  if (!view) return;
+  auto load = view->value.getDefiningOp<tt::LoadOp>();
+  if (tt::shape_of(load).size() != 2) return;
   const auto shape = tt::shape_of(load);
   const auto is_contiguous = [&](int axis) {
     return program.lanes.along(View::of(load.getPointer()), axis) == Lanes::affine;

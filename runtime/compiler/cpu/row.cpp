@@ -67,27 +67,30 @@ void RowEmitter::survey() {
   if (masks_.empty()) masks_ = choices;
   for (const Prefetch& prefetch : sweep_.prefetches) contiguous_.push_back(prefetch.pointers);
 
+  choose_steps(cost, is_narrow);
+}
+
+void RowEmitter::choose_steps(int cost, bool is_narrow) {
   // With this much work for each vector, the processor does not look far enough ahead by itself.
   streams_ = sweep_.store != nullptr && cost > 16 && length_ >= kLongRow;
-
   is_cheap_ = cost <= 2 && (sweep_.store != nullptr || !sweep_.fills.empty());
+  if (!llvm::all_of(reductions_, [](const Reduction& r) { return r.can_split(); })) return;
 
   // Unrolling hides the latency of a reduction's chain and the cost of the loop. A long body does
   // that by itself, and each copy costs compile time.
-  if (llvm::all_of(reductions_, [](const Reduction& r) { return r.can_split(); })) {
-    const std::int64_t vectors = length_ / width_ / (reductions_.empty() ? 1 : 4);
-    unroll_ = cost > 8 ? 1 : static_cast<int>(std::clamp<std::int64_t>(vectors, 1, 4));
-    // A long body is mostly one chain, of which the processor holds too few turns to stay busy.
-    // LLVM interleaves two if they are one vector of twice the width.
-    const int wide = 2 * width_;
-    const auto has_room = [&](const Fill& fill) {
-      return fill.buffer.panel == 0 || fill.buffer.panel >= wide;
-    };
-    if (is_narrow && !program_.machine.has_avx512() && length_ >= wide &&
-        llvm::all_of(sweep_.fills, has_room)) {
-      plain_width_ = wide;
-      unroll_ = std::max(unroll_ / 2, 1);
-    }
+  const std::int64_t vectors = length_ / width_ / (reductions_.empty() ? 1 : 4);
+  unroll_ = cost > 8 ? 1 : static_cast<int>(std::clamp<std::int64_t>(vectors, 1, 4));
+
+  // A long body is mostly one chain, of which the processor holds too few turns to stay busy. LLVM
+  // interleaves two if they are one vector of twice the width.
+  const int wide = 2 * width_;
+  const auto has_room = [&](const Fill& fill) {
+    return fill.buffer.panel == 0 || fill.buffer.panel >= wide;
+  };
+  if (is_narrow && !program_.machine.has_avx512() && length_ >= wide &&
+      llvm::all_of(sweep_.fills, has_room)) {
+    plain_width_ = wide;
+    unroll_ = std::max(unroll_ / 2, 1);
   }
 }
 

@@ -35,6 +35,7 @@ class RowEmitter {
   };
 
   void survey();
+  void choose_steps(int cost, bool is_narrow);
   Stretches find_stretches(Cursor& start);
   Values emit_plain(const Stretches& stretches, const Values& registers);
   Values emit_in_runs(const Stretches& stretches, const Values& registers);
