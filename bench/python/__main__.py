@@ -23,7 +23,6 @@ from bench.python import (
 from bench.python.contest import settings
 from bench.python.table import print_cases, print_summary
 
-# Up to `calls`, Gems has its own threads. From there on it shares PyTorch's.
 SOURCES = (streaming, products, tuning, overheads, calls, ordinary, inductor, models, compiling)
 
 

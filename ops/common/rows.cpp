@@ -38,10 +38,12 @@ Cut::Cut(const Tiling& tiling)
 
 Cut::Cut(const Call& call, const Tiling& tiling) : Cut(tiling) {
   constexpr std::int64_t kSmallestPart = 32768;
+  constexpr std::int64_t kShortestPart = 128;  // Each row of a part is stored, and read again.
   const Block& block = tiling.block;
   const std::int64_t wanted = ceil_div(call.tuning(kProgramsKnob.name, 64), tiling.row_blocks());
-  const std::int64_t tiles = std::max(ceil_div(tiling.column_blocks(), wanted),
-                                      kSmallestPart / block.rows / block.columns);
+  const std::int64_t tiles = 
+      std::max({ceil_div(tiling.column_blocks(), wanted),
+                kSmallestPart / block.rows / block.columns, kShortestPart / block.columns});
   parts = ceil_div(length, tiles * block.columns);
   length = std::min(length, tiles * block.columns);
 }

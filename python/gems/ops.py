@@ -7,7 +7,7 @@ Each has PyTorch's arguments and meaning, and runs where its tensors are. It ret
 
 from typing import Any as _Any
 
-from gems import _errors, _native, _schemas
+from gems import _errors, _native, _openmp, _schemas
 
 
 def __getattr__(name: str) -> _Any:  # noqa: ANN401 (ops.pyi has the types)
@@ -20,6 +20,7 @@ def __getattr__(name: str) -> _Any:  # noqa: ANN401 (ops.pyi has the types)
         op = _native.find_operator(name)
     except _errors.UsageError as error:
         raise AttributeError(str(error)) from None
+    _openmp.share_threads()
     doc = _schemas.docstring(op["schema"], op["summary"])
     function = globals()[name] = _native.operator_function(name, doc)
     return function

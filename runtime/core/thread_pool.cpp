@@ -10,6 +10,7 @@
 #include <chrono>
 #include <exception>
 #include <memory>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -49,12 +50,17 @@ class alignas(64) Signal {
 
  private:
   bool spin_for(State wanted) const {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+    using namespace std::chrono_literals;
+    const auto start = std::chrono::steady_clock::now();
     for (unsigned spins = 1; state_.load(std::memory_order_acquire) != wanted; ++spins) {
 #ifdef __x86_64__
       __builtin_ia32_pause();
 #endif
-      if (spins % 32 == 0 && std::chrono::steady_clock::now() > deadline) return false;
+      if (spins % 32 != 0) continue;
+      const auto waited = std::chrono::steady_clock::now() - start;
+      if (waited > 200us) return false;
+      // The thread that is waited for, or one of the host's, may need this very core.
+      if (waited > 5us) std::this_thread::yield();
     }
     return true;
   }
