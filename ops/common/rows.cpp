@@ -41,7 +41,7 @@ Cut::Cut(const Call& call, const Tiling& tiling) : Cut(tiling) {
   constexpr std::int64_t kShortestPart = 128;  // Each row of a part is stored, and read again.
   const Block& block = tiling.block;
   const std::int64_t wanted = ceil_div(call.tuning(kProgramsKnob.name, 64), tiling.row_blocks());
-  const std::int64_t tiles = 
+  const std::int64_t tiles =
       std::max({ceil_div(tiling.column_blocks(), wanted),
                 kSmallestPart / block.rows / block.columns, kShortestPart / block.columns});
   parts = ceil_div(length, tiles * block.columns);

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 PROGRAM = """
 import os, pathlib, torch, triton, triton.language as tl
 import gems
@@ -43,6 +45,26 @@ torch.set_num_threads(1)
 launch()
 launch_in_a_child()
 """
+
+OPERATOR = """
+import pathlib, sys
+import gems, numpy
+
+if sys.argv[1] == "with_torch":
+    import torch
+    torch.set_num_threads(2)
+gems.configure(threads=2)
+x = numpy.ones(1 << 22, "f")
+assert (numpy.from_dlpack(gems.ops.add(x, x)) == 2).all()
+print(*(task.read_text() for task in pathlib.Path("/proc/self/task").glob("*/comm")))
+"""
+
+
+@pytest.mark.parametrize(("company", "has_own_pool"), [("with_torch", False), ("alone", True)])
+def test_an_operator_uses_the_team_of_pytorch_if_there_is_one(company, has_own_pool):
+    command = [sys.executable, "-c", OPERATOR, company]
+    threads = subprocess.check_output(command, text=True, timeout=300).split()
+    assert ("gems-worker" in threads) == has_own_pool
 
 
 def test_a_launch_uses_the_team_of_pytorch_and_a_child_its_own(tmp_path):
