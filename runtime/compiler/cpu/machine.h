@@ -30,7 +30,10 @@ struct Machine {
   }
   bool has_avx512() const { return lanes == 16; }
   Instructions instructions() const {
-    return {.fma = lanes >= 8, .f16 = converts_f16, .avx512 = has_avx512()};
+    return {.fma = lanes >= 8,
+            .f16 = converts_f16,
+            .avx512 = has_avx512(),
+            .avx512_bf16 = has_dot_products};
   }
 };
 

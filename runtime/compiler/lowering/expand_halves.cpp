@@ -108,10 +108,31 @@ class HalfExpansion {
       return cast_bits(cast_bits(half, i16_), type);
     }
     const Value bits = cast_bits(real, i32_);
+    if (type.isBF16() && has_.avx512_bf16 && width_of(real) >= 16) {
+      return cast_bits(bf16_bits_by_avx512(bits), type);
+    }
     const Value rounded = type.isBF16() ? emit_.shift_right_rounding(bits, 16) : f16_bits(bits);
     const Value is_nan = emit_.op<arith::CmpFOp>(RealPredicate::UNO, real, real);
     const Value result = emit_.select(is_nan, same(bits, type.isBF16() ? 0x7fc0 : 0x7e00), rounded);
     return cast_bits(emit_.resize(result, i16_), type);
+  }
+
+  /// Of one or two registers. The instruction takes a subnormal number as 0, so those borrow an
+  /// exponent of 1, with which their digits round the same.
+  Value bf16_bits_by_avx512(Value bits) {
+    const Value is_tiny = emit_.compare(Predicate::eq, emit_.bit_and(bits, 0x7f800000), 0);
+    const Value normal = cast_bits(emit_.select(is_tiny, emit_.add(bits, 1 << 23), bits), f32_);
+    Values registers;
+    for (int first = width_of(bits) - 16; first >= 0; first -= 16) {
+      registers.push_back(emit_.shuffle(normal, normal, 16, [&](int i) { return first + i; }));
+    }
+    const StringRef name = registers.size() == 1 ? "llvm.x86.avx512bf16.cvtneps2bf16.512"
+                                                 : "llvm.x86.avx512bf16.cvtne2ps2bf16.512";
+    auto call = LLVM::CallIntrinsicOp::create(emit_, like(bits, emit_.getBF16Type()),
+                                              emit_.getStringAttr(name), registers);
+    const Value rounded =
+        LLVM::BitcastOp::create(emit_, like(bits, i16_), native(call.getResult(0)));
+    return emit_.select(is_tiny, emit_.add(rounded, -(1 << 7)), rounded);
   }
 
   Value f16_bits(Value bits) {

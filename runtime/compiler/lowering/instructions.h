@@ -9,6 +9,7 @@ struct Instructions {
   bool bf16 = false;  ///< The same.
   bool exp2 = false;  ///< In f32, within 3 units in the last place.
   bool avx512 = false;
+  bool avx512_bf16 = false;  ///< From f32, for whole registers of normal numbers.
 };
 
 }  // namespace gems::compiler
