@@ -52,10 +52,14 @@ std::pair<std::int64_t, std::int64_t> even_steps(const Division::Problem& proble
 }
 
 /// With few rows, `b` streams through once, so a block is long in the direction in which that lies.
-Blocks usual_on_cpu(const Division::Problem& problem) {
+Blocks usual_on_cpu(const Call& call, const Division::Problem& problem) {
   if (problem.m > 16) return {.m = 256, .n = 256, .k = 128};
   if (problem.has_b_by_columns) return {.m = 16, .n = 256, .k = 1024};
-  return problem.m > 4 ? Blocks{.m = 16, .n = 256, .k = 64} : Blocks{.m = 4, .n = 4096, .k = 8};
+  if (problem.m > 4) return {.m = 16, .n = 256, .k = 64};
+  // Each term is a stream. Processors with AVX-512 follow more of them at once.
+  const bool has_avx512 =
+      call.router != nullptr && call.router->target.arch.starts_with("x86-64-v4");
+  return {.m = 4, .n = 4096, .k = has_avx512 ? 16 : 8};
 }
 
 }  // namespace
@@ -77,7 +81,7 @@ bool is_for_cpu(const Call& call) {
 Division::Division(const Call& call, const Problem& problem) {
   const auto& [batch, m, n, k, has_b_by_columns] = problem;
   const bool is_cpu = is_for_cpu(call);
-  const Blocks usual = is_cpu ? usual_on_cpu(problem) : Blocks{.m = 256, .n = 256, .k = 64};
+  const Blocks usual = is_cpu ? usual_on_cpu(call, problem) : Blocks{.m = 256, .n = 256, .k = 64};
   const std::int64_t most_m = call.tuning(kBlockM.name, usual.m);
   const std::int64_t most_n = call.tuning(kBlockN.name, usual.n);
   const std::int64_t most_k = call.tuning(kBlockK.name, usual.k);
@@ -98,7 +102,7 @@ Division::Division(const Call& call, const Problem& problem) {
   }
   blocks.run = has_runs ? run : 0;
   blocks.corrects = corrects ? 1 : 0;
-  blocks.spreads = is_cpu && m <= 4 && !has_b_by_columns && blocks.k <= 16 ? 1 : 0;
+  blocks.spreads = is_cpu && m <= 4 && !has_b_by_columns && blocks.k <= 8 ? 1 : 0;
   programs = batch * ceil_div(m, rows.value_or(blocks.m)) * ceil_div(n, columns.value_or(blocks.n));
 }
 

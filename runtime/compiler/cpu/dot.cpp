@@ -36,7 +36,15 @@ struct Product {
   Value rows;
   Value columns;
   Value terms;
-  bool has_pairs = false;  ///< Then each element of a factor is two, and `terms` counts those.
+  bool has_pairs = false;  ///< Then each packed element is two, and `terms` counts those.
+
+  /// How many lanes of a factor's own depth make a term.
+  int span() const { return has_pairs ? 2 : 1; }
+  Value term_at(Value lane) const { return has_pairs ? emit.shift_right(lane, 1) : lane; }
+  Value multiply_add(Value left, Value right, Value total) const {
+    return has_pairs ? multiply_add_pairs(emit, left, right, total)
+                     : emit.multiply_add(left, right, total);
+  }
 
   /// Takes the sums of a block by rows, with so many vectors in each.
   void finish(Value row, Value column, const Values& sums, int vectors) const {
@@ -122,13 +130,19 @@ class OuterProducts {
     Emitter& emit = p.emit;
     for_each_block(p, [&](Value row, int rows, Value column, Value) {
       const auto lefts = p.a.rows(row, rows);
-      return b.loop(p.terms, 1, emit.add(column, panel()), p.zeros(rows * vectors_, width_),
-                    [&](Value k, StreamedFactor::Reader read, const Values& sums) {
-                      if (tall_ > kThinnest) b.prefetch(k, emit.add(column, 2 * panel()), panel());
-                      return with_term(p, sums, lefts(k), [&](std::int64_t lane) {
-                        return read(k, emit.add(column, lane), width_);
-                      });
-                    });
+      const auto add_term = [&](Value k, StreamedFactor::Reader read, const Values& sums) {
+        for (int i = 0; i < (tall_ > kThinnest ? p.span() : 0); ++i) {
+          b.prefetch(emit.add(k, i), emit.add(column, 2 * panel()), panel());
+        }
+        return with_term(p, sums, lefts(p.term_at(k)), [&](std::int64_t lane) {
+          const Value upper = read(k, emit.add(column, lane), width_);
+          if (!p.has_pairs) return upper;
+          return emit.shuffle(upper, read(emit.add(k, 1), emit.add(column, lane), width_),
+                              2 * width_, [&](int i) { return i / 2 + i % 2 * width_; });
+        });
+      };
+      return b.loop(emit.mul(p.terms, p.span()), p.span(), emit.add(column, panel()),
+                    p.zeros(rows * vectors_, width_), add_term);
     });
   }
 
@@ -173,8 +187,7 @@ class OuterProducts {
       const Value left = p.emit.widen(p.emit.load(address, p.sum, 1), width_);
       for (int j = 0; j < vectors_; ++j) {
         Value& sum = sums[i * vectors_ + j];
-        sum = p.has_pairs ? multiply_add_pairs(p.emit, left, right[j], sum)
-                          : p.emit.multiply_add(left, right[j], sum);
+        sum = p.multiply_add(left, right[j], sum);
       }
     }
     return sums;
@@ -193,7 +206,7 @@ class InnerProducts {
                 std::int64_t depth)
       : width_(machine.lanes_of(bytes_of(sum))),
         rows_(static_cast<int>(std::min<std::int64_t>(m, width_ >= 8 ? 4 : 2))),
-        columns_(static_cast<int>(std::min<std::int64_t>(width_ / rows_, n))),
+        columns_(static_cast<int>(std::min<std::int64_t>({width_ / rows_, kMostStreams, n}))),
         prefetches_(m > kThinnest),
         spreads_(!prefetches_ && depth >= 256) {}
 
@@ -223,28 +236,33 @@ class InnerProducts {
   }
 
  private:
+  /// Of `b`. More would crowd each other out of the first-level cache.
+  static constexpr std::int64_t kMostStreams = 4;
+
   Values sums_of(const Product& p, const StreamedFactor& b, Value row,
                  const Values& columns) const {
     Emitter& emit = p.emit;
+    const int step = width_ * p.span();
     const auto add_terms = [&](Value k, StreamedFactor::Reader read, Values sums) {
       const Values right =
-          llvm::map_to_vector(columns, [&](Value column) { return read(k, column, width_); });
+          llvm::map_to_vector(columns, [&](Value column) { return read(k, column, step); });
       if (prefetches_) {  // Each block of rows asks for another of the columns to come.
         const Value turn = emit.op<arith::DivUIOp>(row, emit.index(rows_));
         const Value ahead = emit.add(emit.bit_and(turn, columns_ - 1), 2L * columns_);
         b.prefetch(k, emit.add(columns[0], ahead), 1);
       }
       for (int i = 0; i < rows_; ++i) {
-        const Value address = p.a.packed().address(emit, {emit.add(row, i), k});
+        const Value address = p.a.packed().address(emit, {emit.add(row, i), p.term_at(k)});
         const Value left = emit.load(address, p.sum, width_);
         for (int j = 0; j < columns_; ++j) {
           Value& sum = sums[i * columns_ + j];
-          sum = emit.multiply_add(left, right[j], sum);
+          sum = p.multiply_add(left, right[j], sum);
         }
       }
       return sums;
     };
-    return b.loop(p.terms, width_, emit.add(columns.back(), 1), p.zeros(width_, width_), add_terms);
+    return b.loop(emit.mul(p.terms, p.span()), step, emit.add(columns.back(), 1),
+                  p.zeros(width_, width_), add_terms);
   }
 
   int width_;
@@ -277,13 +295,14 @@ void emit_dot(Program& program, tt::DotOp op) {
 
   int axis = last == 1 && m <= kThin ? StreamedFactor::axis_of(program, op.getB()) : -1;
   if (axis == 0 && depth < inner.width()) axis = -1;
-  const Type half = axis < 0 && n >= program.machine.lanes && depth >= 4
-                        ? half_of_pair(program.machine, getElementTypeOrSelf(op.getA()), sum)
-                        : Type();
+  const bool fills_vectors =
+      axis == 0 ? depth > inner.width() : n >= program.machine.lanes && depth >= 4;
+  const Type half =
+      fills_vectors ? half_of_pair(program.machine, getElementTypeOrSelf(op.getA()), sum) : Type();
   const Type packed = half ? half : sum;
   // The loops take several terms in a turn, and a whole panel.
-  const Value in_turns =
-      rounded_up(emit, terms, axis == 0 ? inner.width() : std::min<std::int64_t>(depth, 4));
+  const Value in_turns = rounded_up(
+      emit, terms, axis == 0 ? inner.width() * (half ? 2 : 1) : std::min<std::int64_t>(depth, 4));
   Values of_a = wanted;
   of_a[last] = terms;
   Values of_b = wanted;
@@ -308,9 +327,9 @@ void emit_dot(Program& program, tt::DotOp op) {
   };
 
   if (axis == 0) {
-    inner.multiply(product({}), StreamedFactor(program, op.getB(), sum, 0));
+    inner.multiply(product({}), StreamedFactor(program, op.getB(), packed, 0));
   } else if (axis == 1) {
-    outer.multiply(product({}), StreamedFactor(program, op.getB(), sum, 1));
+    outer.multiply(product({}), StreamedFactor(program, op.getB(), packed, 1));
   } else {
     Buffer b = program.allocate(tt::shape_of(op.getB()), packed);
     b.strides[last - 1] = b.panel = outer.panel();

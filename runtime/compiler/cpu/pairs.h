@@ -16,7 +16,7 @@ Buffer as_pairs(Buffer rows, mlir::Type pair);
 Buffer pair_rows(Emitter& emit, const Buffer& panels, mlir::Type pair, mlir::Value rows,
                  mlir::Value columns);
 
-/// All three are whole registers of the sum's type.
+/// All three are whole registers. `a` and `b` have lanes of pairs, or twice as many of halves.
 mlir::Value multiply_add_pairs(Emitter& emit, mlir::Value a, mlir::Value b, mlir::Value sum);
 
 }  // namespace gems::compiler
