@@ -47,6 +47,9 @@ struct Windows {
     return tl::minimum(end(window), size) - tl::maximum(begin(window), 0);
   }
 
+  /// The turns of a walk forward, if the kernel is compiled for their number. Else 0.
+  std::int64_t taps() const { return is_adaptive || walks_image ? 0 : (extent - 1) / dilation + 1; }
+
   /// Gives the pixel of a window, or the window of a pixel, that a lane has at a turn; and whether
   /// it has one.
   using Walk = std::function<std::pair<Value, Value>(const Value& turn)>;
@@ -81,13 +84,23 @@ struct Plane {
             const std::function<void(const Value&, const Value&, const Value&)>& visit) const {
     const Windows::Walk row_at = down.walk(tile, is_backward);
     const Windows::Walk column_at = across.walk(tile, is_backward);
-    for (const Value& outer : tl::range(0, down.turns, 1, carried)) {
+    // With no loop, what is carried stays in registers.
+    const auto is_short = [](const Windows& axis) { return axis.taps() > 0 && axis.taps() <= 3; };
+    const bool unrolls = !is_backward && is_short(down) && is_short(across);
+    const auto each_turn = [&](const Windows& axis, const auto& body) {
+      if (unrolls) {
+        for (int i = 0; i < axis.taps(); ++i) body(tl::full({}, i, tl::index_type()));
+      } else {
+        for (const Value& turn : tl::range(0, axis.turns, 1, carried)) body(turn);
+      }
+    };
+    each_turn(down, [&](const Value& outer) {
       const auto [row, has_row] = row_at(outer);
-      for (const Value& inner : tl::range(0, across.turns, 1, carried)) {
+      each_turn(across, [&](const Value& inner) {
         const auto [column, has_column] = column_at(inner);
         visit(row, column, tile.inside & has_row & has_column);
-      }
-    }
+      });
+    });
   }
   Value area(const Value& row, const Value& column, DType type) const {
     return divisor ? Value(*divisor)
@@ -113,16 +126,19 @@ void pool_max(const Tiles& tiles, const Plane& plane, const Images& x, const Str
               const std::optional<Strided>& indices) {
   const Tile tile = Tile::own(tiles);
   const DType type = widened(x.start.type());
-  Value best = tile.full(identity_of(Combine::max, type), type);
+  const Scalar least = identity_of(Combine::max, type);
+  Value best = tile.full(least, type);
   Value place = tile.full(-1, tl::index_type());
-  plane.walk(tile, false, {best, place},
-             [&](const Value& row, const Value& column, const Value& counts) {
-               const Value value = x.load(tile, row, column, counts).to(type);
-               Value wins = (value > best) | (value != value);  // NOLINT(misc-redundant-expression)
-               if (indices) wins |= place < 0;
-               best = tl::where(counts & wins, value, best);
-               place = tl::where(counts & wins, row * plane.across.size + column, place);
-             });
+  plane.walk(
+      tile, false, {best, place}, [&](const Value& row, const Value& column, const Value& counts) {
+        const Value value = tl::where(counts, x.load(tile, row, column, counts).to(type), least);
+        const Value is_nan = value != value;  // NOLINT(misc-redundant-expression)
+        const Value is_greater = value > best;
+        // In this form, the next turn waits for only two instructions.
+        best = tl::where(is_nan, value, tl::where(is_greater, value, best));
+        place = tl::where(counts & (is_greater | is_nan | (place < 0)),
+                          row * plane.across.size + column, place);
+      });
   tile.store(out, best);
   if (indices) tile.store(*indices, place);
 }
