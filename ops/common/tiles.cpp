@@ -49,8 +49,10 @@ Tiling Tiling::of_elements(const Call& call, const Tensors& tensors) {
   });
   const bool transposes = across != rows.end();
   if (transposes) std::rotate(rows.begin(), across, across + 1);
+  // A long row is one stream, which memory gives faster than pieces of several.
   const std::int32_t columns = inner.size <= 4                  ? 4
                                : transposes || inner.size <= 64 ? 64
+                               : inner.size >= tile             ? tile
                                                                 : std::min(tile, 1024);
   tiling.block = {.rows = tile / columns, .columns = columns};
   return tiling;

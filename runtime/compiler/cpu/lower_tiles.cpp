@@ -114,7 +114,9 @@ class KernelLowering {
     } else {
       flush();
       llvm::TypeSwitch<Operation*>(op)
-          .Case([&](tt::StoreOp store) { emit_store(program_, store, plan_.stores_must_check()); })
+          .Case([&](tt::StoreOp store) {
+            emit_store(program_, store, plan_.stores_must_check(), prefetches_);
+          })
           .Case([&](tt::DotOp dot) { emit_dot(program_, dot); })
           .Case([&](tt::ScanOp scan) { emit_scan(program_, scan); })
           .Case([&](tt::JoinOp join) { emit_join(program_, join); })

@@ -37,6 +37,7 @@ void PrefetchPlan::add_prefetches(Program& program, Sweep& sweep) {
     sweep.prefetches.push_back({pointers, /*store=*/nullptr});
     reread = load;
   });
+  if (sweep.store) return;
   for (Operation* op = reread; op; op = op->getNextNode()) {
     auto store = dyn_cast<tt::StoreOp>(op);
     if (store && can_prefetch(program, sweep, View::of(store.getPointer())) &&

@@ -15,7 +15,7 @@ inline constexpr std::int64_t kLongRow = 512;
 /// lines that the store will write.
 class PrefetchPlan {
  public:
-  /// Takes each sweep that has no store, in order.
+  /// Takes each sweep, in order.
   void add_prefetches(Program& program, Sweep& sweep);
 
  private:

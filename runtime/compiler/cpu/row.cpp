@@ -72,7 +72,7 @@ void RowEmitter::survey() {
 
 void RowEmitter::choose_steps(int cost, bool is_narrow) {
   // With this much work for each vector, the processor does not look far enough ahead by itself.
-  streams_ = sweep_.store != nullptr && cost > 16 && length_ >= kLongRow;
+  streams_ = sweep_.store != nullptr && cost > 8 && length_ >= kLongRow;
   is_cheap_ = cost <= 2 && (sweep_.store != nullptr || !sweep_.fills.empty());
   if (!llvm::all_of(reductions_, [](const Reduction& r) { return r.can_split(); })) return;
 
@@ -87,8 +87,7 @@ void RowEmitter::choose_steps(int cost, bool is_narrow) {
   const auto has_room = [&](const Fill& fill) {
     return fill.buffer.panel == 0 || fill.buffer.panel >= wide;
   };
-  if (is_narrow && !program_.machine.has_avx512() && length_ >= wide &&
-      llvm::all_of(sweep_.fills, has_room)) {
+  if (is_narrow && length_ >= wide && llvm::all_of(sweep_.fills, has_room)) {
     plain_width_ = wide;
     unroll_ = std::max(unroll_ / 2, 1);
   }

@@ -67,10 +67,11 @@ void emit_after_loading(Program& program, Sweep sweep, ArrayRef<View> loads) {
 
 }  // namespace
 
-void emit_store(Program& program, tt::StoreOp op, bool must_check) {
+void emit_store(Program& program, tt::StoreOp op, bool must_check, PrefetchPlan& prefetches) {
   Sweep sweep = Sweep::over(op.getPointer());
   sweep.store = op;
   follow_pointer(program, sweep);
+  prefetches.add_prefetches(program, sweep);
 
   SmallVector<View> loads;
   program.walk(sweep.roots(), [&](const View& view) {

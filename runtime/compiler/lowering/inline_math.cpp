@@ -134,20 +134,32 @@ class Functions {
   Value extreme(Value a, Value b, bool greatest, bool keeps_nan) {
     constexpr int kSignOfTheChosen = 4;
     const Value choice = emit_.integer(emit_.getI32Type(), kSignOfTheChosen + (greatest ? 1 : 0));
-    const Value number = avx512("llvm.x86.avx512.mask.range.ps.512", {a, b, choice});
+    const Value number = avx512("llvm.x86.avx512.mask.range.ps.512", a, b, {choice});
     if (!keeps_nan) return number;
     return emit_.select(emit_.compare(RealPredicate::UNO, a, b), add(a, b), number);
   }
 
  private:
-  /// Calls an intrinsic on all lanes, in the current way of rounding.
-  Value avx512(StringRef name, Values operands) {
+  /// Calls an intrinsic on each of the one or two registers that the operands take, in the current
+  /// way of rounding.
+  Value avx512(StringRef name, Value a, Value b, const Values& immediates = {}) {
     constexpr int kCurrentRounding = 4;
-    operands.append({operands[0], emit_.integer(emit_.getI16Type(), -1),
-                     emit_.integer(emit_.getI32Type(), kCurrentRounding)});
-    return LLVM::CallIntrinsicOp::create(emit_, operands[0].getType(), emit_.getStringAttr(name),
-                                         operands)
-        .getResult(0);
+    const int width = width_of(a);
+    const auto call_from = [&](int first) {
+      Values operands = llvm::map_to_vector(Values{a, b}, [&](Value value) {
+        if (width == 1) return emit_.widen(value, kAvx512Lanes);
+        return emit_.shuffle(value, value, kAvx512Lanes, [&](int i) { return first + i % width; });
+      });
+      operands.append(immediates);
+      operands.append({operands[0], emit_.integer(emit_.getI16Type(), -1),
+                       emit_.integer(emit_.getI32Type(), kCurrentRounding)});
+      return LLVM::CallIntrinsicOp::create(emit_, operands[0].getType(), emit_.getStringAttr(name),
+                                           operands)
+          .getResult(0);
+    };
+    const Value low = call_from(0);
+    const Value high = width > kAvx512Lanes ? call_from(kAvx512Lanes) : low;
+    return emit_.shuffle(low, high, width, [](int i) { return i; });
   }
 
   /// 2^t, for t = x * log2(e), times a factor that makes up for the rounding of t.
@@ -167,23 +179,12 @@ class Functions {
 
   /// `x * 2^n` for a whole number `n`, with gradual underflow. `biased` is `n + kBiasingRounder`.
   Value scale(Value x, Value n, Value biased) {
-    if (has_.avx512) return scale_avx512(x, n);
+    if (has_.avx512) return avx512("llvm.x86.avx512.mask.scalef.ps.512", x, n);
     // In two steps, since 2^n itself may be out of range.
     const Value both = to_bits(biased);
     const Value half = emit_.shift_right(both, 1);
     const auto power = [&](Value exponent) { return from_bits(emit_.shift_left(exponent, 23)); };
     return mul(mul(x, power(half)), power(emit_.sub(both, half)));
-  }
-
-  Value scale_avx512(Value x, Value n) {
-    const int width = width_of(x);
-    const auto full = [&](Value value) {
-      if (width == 1 || width == kAvx512Lanes) return emit_.widen(value, kAvx512Lanes);
-      return emit_.shuffle(value, value, kAvx512Lanes, [&](int lane) { return lane % width; });
-    };
-    const Value scaled = avx512("llvm.x86.avx512.mask.scalef.ps.512", {full(x), full(n)});
-    if (width == kAvx512Lanes) return scaled;
-    return emit_.shuffle(scaled, scaled, width, [](int lane) { return lane; });
   }
 
   Value polynomial(Value x, ArrayRef<double> coefficients) {
@@ -254,7 +255,7 @@ Value inline_math(Emitter& emit, Instructions has, Operation* op,
   if (isa<math::SinOp, math::CosOp>(op) && has.fma) {
     return functions.sine(x, isa<math::CosOp>(op) ? 1 : 0, from_library);
   }
-  if (is_extreme(op) && has.avx512 && width_of(x) == kAvx512Lanes) {
+  if (is_extreme(op) && has.avx512) {
     return functions.extreme(x, op->getOperand(1), isa<arith::MaxNumFOp, arith::MaximumFOp>(op),
                              isa<arith::MaximumFOp, arith::MinimumFOp>(op));
   }
