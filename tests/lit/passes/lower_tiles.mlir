@@ -77,7 +77,7 @@ tt.func @f(%p: !tt.ptr<i32>, %n: i32) {
 //--- reversed
   // The store may overwrite what is still to be loaded, so the whole tile is loaded first.
   // CHECK: gems.scratch = 1024
-  // CHECK: llvm.load {{.*}} -> vector<16xi32>
+  // CHECK: llvm.load {{.*}} -> vector<32xi32>
   // CHECK-NOT: scatter
   // CHECK: scf.for
   // CHECK: scatter
