@@ -60,6 +60,16 @@ Tensor Cut::results(const tl::Launcher& launcher, const Tensor& model, DimSet di
   return memory;
 }
 
+Tiling with_enough_blocks(Tiling tiling) {
+  constexpr std::int64_t kEnough = 4;
+  constexpr std::int32_t kNarrowest = 256;  // Memory is slow to give shorter stretches.
+  Block& block = tiling.block;
+  while (block.column_axis == 0 && block.rows > kNarrowest && tiling.row_blocks() < kEnough) {
+    block.rows /= 2;
+  }
+  return tiling;
+}
+
 Rows::Rows(const Tiles& tiles, bool fit_one_tile) : RowBlock(tiles, tl::program_id(0)) {
   if (!fit_one_tile) range_ = {tl::full({}, 0, tl::index_type()), tiles.columns.count()};
 }

@@ -96,12 +96,16 @@ class Rows : public RowBlock {
   std::optional<Range> range_;
 };
 
+/// Rows that lie side by side and stay whole are shared only in blocks, so few get narrower ones.
+Tiling with_enough_blocks(Tiling tiling);
+
 /// Launches `body` once for each block of rows. Its first parameter takes the tiling, and its
 /// second whether they fit one tile.
 template <class... Parameters>
 void launch_on_rows(const Call& call, const tl::Launcher& launcher, void (*body)(Parameters...),
                     const Tiling& tiling, const auto&... arguments) {
-  launcher.launch(tl::Kernel(call.op, body, tl::Overlap::lanewise), {tiling.row_blocks()}, tiling,
+  const Tiling shared = with_enough_blocks(tiling);
+  launcher.launch(tl::Kernel(call.op, body, tl::Overlap::lanewise), {shared.row_blocks()}, shared,
                   tiling.column_blocks() == 1, arguments...);
 }
 
