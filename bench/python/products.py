@@ -59,7 +59,7 @@ def product(m: int, n: int, k: int, dtype: torch.dtype, form: str) -> Work:
     work.add_onednn(partial(onednn.matmul, a, b, bias=bias))
     if "onednn" not in work.entrants:
         work.entrants["onednn in f32"] = _in_f32(a, b, bias)
-    if m >= 128:
+    if m >= 128 and dtype == torch.float32:  # In bf16, other instructions may set the limit.
         work.entrants |= limits.arithmetic(2 * m * n * k)
     return work
 
