@@ -130,12 +130,12 @@ class Functions {
         [&] { return Values{near}; })[0];
   }
 
-  /// One instruction of AVX-512 orders zeros and passes over NaN, which otherwise takes up to six.
-  Value extreme(Value a, Value b, bool greatest, bool keeps_nan) {
+  /// One instruction of AVX-512 orders zeros, which otherwise takes several. It would not do for
+  /// the extremes that pass over NaN, since it does so only for a quiet one.
+  Value extreme(Value a, Value b, bool greatest) {
     constexpr int kSignOfTheChosen = 4;
     const Value choice = emit_.integer(emit_.getI32Type(), kSignOfTheChosen + (greatest ? 1 : 0));
     const Value number = avx512("llvm.x86.avx512.mask.range.ps.512", a, b, {choice});
-    if (!keeps_nan) return number;
     return emit_.select(emit_.compare(RealPredicate::UNO, a, b), add(a, b), number);
   }
 
@@ -238,9 +238,7 @@ StringRef function_name(Operation* op) {
   return isa<math::PowFOp>(op) ? "pow" : op->getName().stripDialect();
 }
 
-bool is_extreme(Operation* op) {
-  return isa<arith::MaxNumFOp, arith::MaximumFOp, arith::MinNumFOp, arith::MinimumFOp>(op);
-}
+bool is_extreme(Operation* op) { return isa<arith::MaximumFOp, arith::MinimumFOp>(op); }
 
 Value inline_math(Emitter& emit, Instructions has, Operation* op,
                   function_ref<Value()> from_library) {
@@ -256,8 +254,7 @@ Value inline_math(Emitter& emit, Instructions has, Operation* op,
     return functions.sine(x, isa<math::CosOp>(op) ? 1 : 0, from_library);
   }
   if (is_extreme(op) && has.avx512) {
-    return functions.extreme(x, op->getOperand(1), isa<arith::MaxNumFOp, arith::MaximumFOp>(op),
-                             isa<arith::MaximumFOp, arith::MinimumFOp>(op));
+    return functions.extreme(x, op->getOperand(1), isa<arith::MaximumFOp>(op));
   }
   return {};
 }

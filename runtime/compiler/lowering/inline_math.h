@@ -14,7 +14,7 @@ mlir::Value inline_math(Emitter& emit, Instructions has, mlir::Operation* op,
 /// The name that C has for the function that `op` computes.
 llvm::StringRef function_name(mlir::Operation* op);
 
-/// Whether `op` is a maximum or minimum of reals.
+/// Whether `op` is a maximum or minimum of reals in which NaN wins.
 bool is_extreme(mlir::Operation* op);
 
 }  // namespace gems::compiler

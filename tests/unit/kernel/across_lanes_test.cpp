@@ -75,6 +75,22 @@ TEST_P(AcrossLanes, SumsAndFindsTheFirstMaximumAlongEachAxis) {
   }
 }
 
+TEST_P(AcrossLanes, ExtremesPassOverASignallingNan) {
+  Numbers bits(64, 0x3f800000);  // 1
+  bits[0] = 0x42c80000;          // 100
+  bits[1] = 0x3f000000;          // 0.5
+  bits[32] = bits[33] = 0x7fa00000;
+  const Tensor out = filled(f32, 2);
+  run(
+      [](const Value& from, const Value& to) {
+        const Value tile = tl::load(from + tl::arange(64)).bitcast(f32);
+        tl::store(to, tl::max(tile));
+        tl::store(to + 1, tl::min(tile));
+      },
+      tensor_of(i32, bits), out);
+  EXPECT_THAT(values_of(out), ElementsAre(100, 0.5));
+}
+
 // Composing the maps t -> a t + b is associative but not commutative, so the order shows.
 TEST_P(AcrossLanes, ScansInOrderBothWays) {
   const auto compose = [](const Values& f, const Values& g) {
