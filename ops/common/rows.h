@@ -96,7 +96,8 @@ class Rows : public RowBlock {
   std::optional<Range> range_;
 };
 
-/// Rows that lie side by side and stay whole are shared only in blocks, so few get narrower ones.
+/// Narrows the blocks of rows that lie side by side, where there would be too few programs to share
+/// among threads. For rows that cannot be `Cut`.
 Tiling with_enough_blocks(Tiling tiling);
 
 /// Launches `body` once for each block of rows. Its first parameter takes the tiling, and its
