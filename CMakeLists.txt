@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(Gems VERSION 0.1.0 LANGUAGES CXX)
+
+file(STRINGS runtime/include/gems/version.h release REGEX "^#define GEMS_VERSION_[A-Z]+ ")
+list(TRANSFORM release REPLACE ".* " "")
+list(JOIN release . release)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtime/include/gems/version.h)
+project(Gems VERSION ${release} LANGUAGES CXX
+        DESCRIPTION "Routes tensor operators to the best kernels for this machine")
 
 option(GEMS_BUILD_COMPILER "Build gems-compiler, which needs LLVM, MLIR and lld 22" ON)
 option(GEMS_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)

@@ -6,7 +6,6 @@ find_package(fmt 9 QUIET)
 find_package(nlohmann_json 3.11 QUIET)
 find_path(GEMS_TOML_INCLUDE_DIR toml++/toml.h)
 find_path(GEMS_XXHASH_INCLUDE_DIR xxhash.h)
-# Only types. A host that includes gems/c_api.h needs it too, in any release from 0.6.
 find_path(GEMS_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
 
 set(evidence CLI11_FOUND fmt_FOUND nlohmann_json_FOUND

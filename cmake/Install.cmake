@@ -20,7 +20,7 @@ endfunction()
 
 gems_install(gems EXPORT GemsTargets DESTINATION lib)
 install(TARGETS gems_plugin EXPORT GemsTargets)
-install(DIRECTORY runtime/include/ DESTINATION include)
+install(DIRECTORY runtime/include/ ${PROJECT_BINARY_DIR}/include/ DESTINATION include)
 gems_export(GemsTargets)
 
 set_target_properties(gems_command PROPERTIES INSTALL_RPATH $ORIGIN/../lib)

@@ -19,8 +19,6 @@ target_link_libraries(gems_python PRIVATE Gems::gems gems_fmt)
 set_target_properties(gems_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${site}/gems
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/lib)
-set_source_files_properties(native/module.cpp PROPERTIES
-  COMPILE_DEFINITIONS GEMS_VERSION="${PROJECT_VERSION}")
 # nanobind's own sources are not ours to mend.
 target_compile_options(nanobind-static PRIVATE -w)
 if(GEMS_BUILD_COMPILER)

@@ -1,7 +1,7 @@
 #include "ops/common/philox.h"
 
-#include "gems/random.h"
 #include "gems/tl/random.h"
+#include "runtime/core/random.h"
 
 namespace gems::ops {
 namespace {

@@ -13,8 +13,8 @@
 #include "gems/detector.h"
 #include "gems/memory.h"
 #include "gems/stream.h"
-#include "gems/survey.h"
 #include "python/native/module.h"
+#include "runtime/kernel/survey.h"
 
 namespace gems::python {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "gems/version.h"
+
 namespace gems::python {
 namespace {
 
@@ -74,7 +76,7 @@ NB_MODULE(_native, module) {
   // Python does not promise to free every object before it ends.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
-  module.attr("__version__") = GEMS_VERSION;
+  module.attr("__version__") = gems_version();
   bind_host(module);
   bind_devices(module);
   bind_tensor(module);

@@ -1,6 +1,6 @@
 // SplitMix64, from Steele, Lea and Flood, "Fast splittable pseudorandom number generators" (2014).
 
-#include "gems/random.h"
+#include "runtime/core/random.h"
 
 #include <atomic>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gems/survey.h"
+#include "runtime/kernel/survey.h"
 
 namespace gems {
 

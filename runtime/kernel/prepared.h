@@ -11,7 +11,8 @@
 
 namespace gems {
 
-class PreparedLaunch::State {
+// A nested class would be exported with the outer one.
+class [[gnu::visibility("hidden")]] PreparedLaunch::State {
  public:
   State(std::string name, Device device, std::vector<Tensor> tensors);
   State(const State&) = delete;

@@ -1,4 +1,4 @@
-#include "gems/survey.h"
+#include "runtime/kernel/survey.h"
 
 #include <algorithm>
 #include <array>
@@ -161,12 +161,12 @@ Diagnosis diagnose_vendor(const VendorSurvey& vendor, bool is_named) {
 
 }  // namespace
 
-std::string_view to_string(Health health) {
+std::string_view internal::to_string(Health health) {
   constexpr std::array kNames{"working", "failed", "absent", "not tried"};
   return kNames.at(static_cast<std::size_t>(health));
 }
 
-Survey survey() {
+Survey internal::survey() {
   const Detection& detection = DeviceDetector::instance().detection();
   const bool is_named = detection.source == DetectionSource::env;
   Survey all{.bad_records = vendor_record_faults(),
@@ -192,7 +192,7 @@ Survey survey() {
   return all;
 }
 
-std::string driver_of(std::string_view vendor) {
+std::string internal::driver_of(std::string_view vendor) {
   const VendorRecord& record = vendor_called(vendor);
   if (!fits_this_machine(record)) return record.driver;
   const Plugin& plugin = Plugin::of(record);

@@ -7,8 +7,6 @@ add_executable(gems_command
   ${PROJECT_SOURCE_DIR}/runtime/core/file.cpp ${PROJECT_SOURCE_DIR}/runtime/core/text.cpp)
 target_link_libraries(gems_command PRIVATE
   Gems::gems gems_files CLI11::CLI11 nlohmann_json::nlohmann_json)
-set_source_files_properties(command_line.cpp PROPERTIES
-  COMPILE_DEFINITIONS GEMS_VERSION="${PROJECT_VERSION}")
 set_target_properties(gems_command PROPERTIES OUTPUT_NAME gems)
 if(GEMS_BUILD_COMPILER)
   add_dependencies(gems_command gems_compiler)

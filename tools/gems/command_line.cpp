@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "gems/options.h"
+#include "gems/version.h"
 #include "runtime/core/error.h"
 #include "runtime/core/text.h"
 #include "tools/gems/commands.h"
@@ -296,7 +297,7 @@ Report execute(Words words) {
   // Positional words are taken as leftovers. CLI11 would split "[0,2]", and refuse "-inf".
   gems.allow_extras()->require_subcommand(0, 1);
   gems.set_help_flag("-h,--help", "Show this help");
-  gems.set_version_flag("--version", "gems " GEMS_VERSION, "Show the version");
+  gems.set_version_flag("--version", fmt::format("gems {}", gems_version()), "Show the version");
   gems.formatter(std::make_shared<Help>("COMMAND [ARGUMENTS]"));
   gems.footer(
       "Each command has its own --help.\n\nExample:\n  gems run softmax examples/logits.npy");

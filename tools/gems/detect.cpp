@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "gems/detector.h"
-#include "gems/survey.h"
+#include "runtime/kernel/survey.h"
 #include "tools/gems/commands.h"
 #include "tools/gems/report.h"
 

@@ -11,7 +11,7 @@
 #include "gems/detector.h"
 #include "gems/log.h"
 #include "gems/options.h"
-#include "gems/survey.h"
+#include "runtime/kernel/survey.h"
 #include "tools/gems/commands.h"
 #include "tools/gems/report.h"
 

@@ -17,17 +17,22 @@
 #define GEMS_C_API_H
 
 // NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C.
-#include <dlpack/dlpack.h>
-
 #include "gems/export.h"
 #include "gems/plugin.h"
+#include "gems/version.h"
+
+// Any release of DLPack from 0.6 will do: the host's own, else the one that is installed with Gems.
+#ifndef DLPACK_DLPACK_H_
+#if __has_include(<dlpack/dlpack.h>)
+#include <dlpack/dlpack.h>
+#else
+#include "gems/third_party/dlpack.h"
+#endif
+#endif
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/// The release of the library, like "0.1.0".
-GEMS_API const char* gems_version(void);
 
 /// The cause of the failure that this thread has just had. It is never null, and is valid until the
 /// thread's next call of another function of Gems.

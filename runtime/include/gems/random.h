@@ -10,7 +10,4 @@ namespace gems {
 /// threads and devices share it. A process starts as if this had been called with 0.
 GEMS_API void manual_seed(std::uint64_t seed);
 
-/// The next seed of that sequence.
-GEMS_API std::int64_t next_seed();
-
 }  // namespace gems

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/kernel/survey.h"
 #include "tests/unit/device/fixture.h"
 
 namespace gems::test {

@@ -1,4 +1,4 @@
-// What works on this machine, what does not, and what to do about it.
+// What works on this machine, what does not, and what to do about it: for `gems doctor`.
 #pragma once
 
 #include <string>
@@ -29,9 +29,6 @@ enum class Health {
   not_tried,  ///< `GEMS_VENDOR` keeps its driver closed.
 };
 
-/// "working", "failed", "absent" or "not tried".
-GEMS_API std::string_view to_string(Health health);
-
 struct VendorSurvey : Diagnosis {
   std::string vendor;
   Health health = Health::absent;
@@ -53,6 +50,11 @@ struct Survey : Diagnosis {
   std::string cache;              ///< The folder for kernels. Empty if there is no usable one.
 };
 
+inline namespace internal {
+
+/// "working", "failed", "absent" or "not tried".
+GEMS_API std::string_view to_string(Health health);
+
 /// Runs every probe, starts every driver and tries every device. With `GEMS_VENDOR` set it runs no
 /// probe, and starts only the drivers of that vendor, of `GEMS_DEVICE` and of the CPU. What does
 /// not work is in the result; it throws only `bad_setting`.
@@ -62,4 +64,5 @@ GEMS_API Survey survey();
 /// else empty. Loads the plug-in, and starts no driver. Throws `usage` for an unknown vendor.
 GEMS_API std::string driver_of(std::string_view vendor);
 
+}  // namespace internal
 }  // namespace gems
