@@ -11,7 +11,7 @@ CALL = ["silu", "f32[100000]"]
 
 
 def stored(gems):
-    return sorted(gems.folder.glob("cache/tuning/*/*/*"))
+    return sorted(gems.folder.glob("cache/tuning/*/*"))
 
 
 def test_it_reports_and_stores(gems):

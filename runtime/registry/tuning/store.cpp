@@ -18,10 +18,10 @@ using Json = nlohmann::json;
 constexpr std::int64_t kFormat = 1;
 constexpr std::uintmax_t kMostBytes = 1 << 20;
 
-/// Another compiler makes other code, so its timings say nothing. Empty if there is no cache.
+/// Empty if there is no cache.
 fs::path folder_of(std::string_view op) {
   const fs::path all = cache_part("tuning");
-  return all.empty() ? all : all / digest_of(compiler_identity()).substr(0, 16) / op;
+  return all.empty() ? all : all / op;
 }
 
 std::string name_for(std::string_view key) { return digest_of(key) + ".json"; }

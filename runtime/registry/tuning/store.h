@@ -1,6 +1,6 @@
-// Results of tuning on disk, one file each: tuning/COMPILER/OPERATOR/DIGEST.json in the cache. A
-// file appears by an atomic rename, so any number of processes share them without a lock, and a bad
-// one costs only itself. No failure here is an error: each gets a warning.
+// Results of tuning on disk, one file each: tuning/OPERATOR/DIGEST.json in the cache. A file
+// appears by an atomic rename, so any number of processes share them without a lock, and a bad one
+// costs only itself. No failure here is an error: each gets a warning.
 #pragma once
 
 #include <filesystem>

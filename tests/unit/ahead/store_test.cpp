@@ -120,6 +120,17 @@ TEST_F(Stored, ADamagedFileCostsOnlyItselfAndIsReplaced) {
   }
 }
 
+// Users keep such files, so neither this text nor its place may change.
+TEST_F(Stored, AFileOfFormat1OpensInEveryRelease) {
+  const TempDir folder;
+  folder.write("tuning/mul/a4373f425e8f14c2db66d4ea23dc6592.json", R"({
+    "format": 1, "knobs": {"tile": 512}, "default_seconds": 2.5, "tuned_seconds": 1.5,
+    "key": "mul.generic(f32[1024], f32[1024]) -> f32[1024] on nvidia NVIDIA H100 sm_90"})");
+  const ScopedEnv cache("GEMS_CACHE_DIR", folder.path());
+  EXPECT_THAT(read_tunings("mul"),
+              ElementsAre(testing::FieldsAre(HasSubstr("H100"), Knobs{{"tile", 512}}, 2.5, 1.5)));
+}
+
 TEST_F(Stored, AFileOfALaterFormatIsLeftAsItIs) {
   const fs::path file = times.store(x, {{"tile", 256}});
   const std::string later = R"({"format": 2, "all": "else is new"})";
