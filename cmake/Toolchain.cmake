@@ -24,6 +24,12 @@ if(GEMS_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# Where every processor can fuse a product with a sum, compilers do. References and the constants in
+# kernels must round as they do on x86-64.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-ffp-contract=off)
+endif()
+
 set(GEMS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 if(GEMS_SANITIZE)
   add_compile_options(-fsanitize=${GEMS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer

@@ -25,6 +25,15 @@
 namespace gems {
 namespace {
 
+/// For each turn of a spin, which then leaves the core and the memory system to others.
+void pause_briefly() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");  // `yield` takes no time on a core that runs only one thread.
+#endif
+}
+
 enum class State : std::uint32_t { idle, invited, working };
 
 /// A worker's state, which the worker and the caller wait on in turn.
@@ -53,9 +62,7 @@ class alignas(64) Signal {
     using namespace std::chrono_literals;
     const auto start = std::chrono::steady_clock::now();
     for (unsigned spins = 1; state_.load(std::memory_order_acquire) != wanted; ++spins) {
-#ifdef __x86_64__
-      __builtin_ia32_pause();
-#endif
+      pause_briefly();
       if (spins % 32 != 0) continue;
       const auto waited = std::chrono::steady_clock::now() - start;
       if (waited > 200us) return false;

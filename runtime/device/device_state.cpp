@@ -30,12 +30,12 @@ DeviceState::DeviceState(const Driver& driver, int index, int place, const gems_
       has_streams(driver.table->create_stream != nullptr),
       is_addressable(info.host_addressable && !has_streams),
       allocator(*this, info.memory),
-      is_host_(driver.vendor.name == "cpu" && index == 0) {}
+      is_host_(&driver.vendor == &host_vendor() && index == 0) {}
 
 const DeviceState& DeviceState::host() {
   static constinit Once<const DeviceState*> state;
   return *state.get([] {
-    const DeviceRequest request{.vendor = find_vendor("cpu")};
+    const DeviceRequest request{.vendor = &host_vendor()};
     if (const std::string obstacle = request.obstacle(); !obstacle.empty()) {
       fail(ErrorCode::unavailable, "[device] {}", obstacle);
     }

@@ -8,6 +8,8 @@
 #include "runtime/core/text.h"
 #include "runtime/device/device_count.h"
 #include "runtime/device/device_state.h"
+#include "runtime/device/once.h"
+#include "runtime/device/system.h"
 
 namespace gems {
 namespace {
@@ -31,7 +33,8 @@ DeviceRequest parse_shortcut(const std::vector<std::string>& parts, std::string_
   const auto owner = std::ranges::find_if(records, [&](const VendorRecord& vendor) {
     return api_of(vendor) == parts[0] && fits_this_machine(vendor);
   });
-  const Driver& driver = Driver::of(owner != records.end() ? *owner : vendor_called(parts[0]));
+  const bool is_owned = owner != records.end() && parts[0] != "cpu";
+  const Driver& driver = Driver::of(is_owned ? *owner : vendor_called(parts[0]));
   if (driver.devices.empty()) return {.vendor = &driver.vendor};
   std::vector<std::string> shortcuts;
   for (const auto& device : driver.devices) {
@@ -44,6 +47,24 @@ DeviceRequest parse_shortcut(const std::vector<std::string>& parts, std::string_
 }
 
 }  // namespace
+
+const VendorRecord& processor_vendor(std::string_view machine) {
+  for (const VendorRecord& vendor : vendor_records()) {
+    // Every vendor needs the host's device, so a plug-in, which may fail to load, is not trusted.
+    const bool is_plain = vendor.device_name == "cpu" && vendor.driver == "cpu" &&
+                          vendor.plugin.empty() && vendor.is_default;
+    if (is_plain && vendor.machine == machine) return vendor;
+  }
+  return *find_vendor("cpu");
+}
+
+const VendorRecord& host_vendor() {
+  static constinit Once<const VendorRecord*> vendor;
+  return *vendor.get([] {
+    const VendorRecord* named = find_vendor(settings().vendor);
+    return named && named->name == "cpu" ? named : &processor_vendor(this_machine());
+  });
+}
 
 std::vector<const VendorRecord*> vendors_called(std::string_view word) {
   const std::string wanted = normalized(word);
@@ -63,9 +84,10 @@ std::vector<const VendorRecord*> vendors_called(std::string_view word) {
   }
   if (sharing.size() == 1) return sharing;
   // A shared word means the vendor of that name, else the detected one, else the one whose API goes
-  // by that word, else one that has code.
-  const std::string& first =
-      find_vendor(wanted) ? wanted : DeviceDetector::instance().vendor_name();
+  // by that word, else one that has code. But "cpu" is always the host's device.
+  const std::string& first = wanted == "cpu"       ? host_vendor().name
+                             : find_vendor(wanted) ? wanted
+                                                   : DeviceDetector::instance().vendor_name();
   const auto meant = std::ranges::max_element(sharing, {}, [&](const VendorRecord* vendor) {
     return std::tuple(vendor->name == first, api_of(*vendor) == wanted, vendor->driver == wanted,
                       !vendor->driver.empty() || !vendor->plugin.empty());
@@ -84,8 +106,10 @@ const std::string& api_of(const VendorRecord& vendor) {
 }
 
 bool is_within_reach(const VendorRecord& vendor) {
+  if (&vendor == &host_vendor()) return true;
+  if (vendor.name == "cpu") return false;  // The same processor under another name.
   const VendorRecord* named = find_vendor(settings().vendor);
-  return named == nullptr || named == &vendor || vendor.name == "cpu";
+  return named == nullptr || named == &vendor;
 }
 
 DeviceRequest DeviceRequest::of(Device device) {

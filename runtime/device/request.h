@@ -30,6 +30,12 @@ struct DeviceRequest {
   Device open() const;
 };
 
+/// The vendor of a kind of processor: arm for "aarch64", and cpu where no record names the kind.
+const VendorRecord& processor_vendor(std::string_view machine);
+/// Whose device the word "cpu" means, and holds the host's tensors: this processor's vendor, or cpu
+/// if `GEMS_VENDOR` says so at the first call.
+const VendorRecord& host_vendor();
+
 /// The vendors that `word` can mean, as a name, a kind or an alias; first the one that it does
 /// mean. Throws `usage` if there is none.
 std::vector<const VendorRecord*> vendors_called(std::string_view word);

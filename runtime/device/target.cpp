@@ -37,6 +37,8 @@ Target Target::of(const VendorRecord& vendor, std::string_view arch) {
     arch = lasting(arch);
   } else if (const auto& devices = Driver::of(vendor).devices; !devices.empty()) {
     return devices.front()->profile().target;
+  } else if (&vendor == &processor_vendor(vendor.machine)) {
+    arch = vendor.machine;  // Its baseline.
   }
   return {.vendor = &vendor, .arch = arch, .capabilities = usable_types(vendor, arch)};
 }
@@ -46,7 +48,9 @@ Target Target::parse(std::string_view name) {
   if (parts.size() > 2 || parts.back().empty()) {
     fail(ErrorCode::usage, "'{}' is not a target. Write one like cpu or cuda:sm_90.", name);
   }
-  const VendorRecord& vendor = vendor_of_target(parts[0]);
+  const bool names_processor = parts.size() == 2 && parts[0] == "cpu";
+  const VendorRecord& vendor =
+      names_processor ? processor_vendor(parts[1]) : vendor_of_target(parts[0]);
   if (vendor.driver.empty() && !Driver::table_for(vendor) && !Plugin::of(vendor).compiler) {
     fail(ErrorCode::unavailable,
          "Gems has no back end for the target '{}'. It has those for cpu, cuda, hip, xpu and "

@@ -180,6 +180,8 @@ Survey internal::survey() {
   std::vector<Evidence> evidence = gather_evidence(/*may_probe=*/!is_named);
   for (std::size_t i = 0; i < records.size(); ++i) {
     const bool is_detected = records[i].name == detection.vendor.name;
+    // Where the processor has a vendor of its own, that one's entry says it all.
+    if (records[i].name == "cpu" && !is_detected && !is_within_reach(records[i])) continue;
     const bool has_named = named && named->vendor == &records[i];
     const VendorSurvey& vendor = all.vendors.emplace_back(
         examine(records[i], std::move(evidence[i]), is_detected || has_named));

@@ -1,6 +1,7 @@
 """`gems compile`."""
 
 import ctypes
+import struct
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,19 @@ def test_the_arch_decides_the_code(gems):
     for arch in archs:
         gems.text("compile", "k.ttir", "--target", f"cpu:{arch}", "-o", arch)
     assert len({Path(arch).read_bytes() for arch in archs}) == len(archs)
+
+
+def test_aarch64_needs_none_of_its_libraries_here(gems):
+    words = ["compile", "tan", "f32[1000]", "--target"]
+    codes = set()
+    for target in ("cpu:aarch64", "arm:aarch64", "arm"):
+        gems.text(*words, target, "-o", "k.so")
+        codes.add(Path("k.so").read_bytes())
+    [code] = codes
+    shared_object, aarch64 = 3, 183
+    assert struct.unpack_from("<HH", code, 16) == (shared_object, aarch64)
+    assert b"Sleef_tanf4_u10advsimd\0" in code
+    assert b"libsleef.so.3\0" in code
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,11 @@
 
 namespace gems::test {
 
-/// Those of baseline, AVX2, AVX-512 and its dot products that this CPU runs.
+/// NEON, or those of baseline, AVX2, AVX-512 and its dot products that this CPU runs.
 inline std::vector<std::string> runnable_archs() {
+#ifdef __aarch64__
+  return {"aarch64"};
+#else
   __builtin_cpu_init();
   std::vector<std::string> archs{"x86-64"};
   if (__builtin_cpu_supports("avx2")) archs.emplace_back("x86-64-v3");
@@ -18,6 +21,7 @@ inline std::vector<std::string> runnable_archs() {
     archs.emplace_back("x86-64-v4-dot");
   }
   return archs;
+#endif
 }
 
 inline std::string arch_as_test_name(const testing::TestParamInfo<std::string>& info) {

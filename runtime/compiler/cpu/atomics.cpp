@@ -10,7 +10,9 @@ using namespace mlir;
 
 namespace {
 
-// On x86 every atomic update is a full barrier anyway, so all orderings get the strongest.
+// On x86 every atomic update is a full barrier anyway, so all orderings get the strongest. AArch64
+// gets the same, which makes each update acquire and release: a kernel that is right on one is
+// right on the other.
 constexpr auto kOrdering = LLVM::AtomicOrdering::seq_cst;
 
 /// Atomics work on whole bytes of integer.

@@ -15,7 +15,7 @@ namespace {
 class CpuBackEnd : public BackEnd {
  public:
   explicit CpuBackEnd(const Machine& machine)
-      : machine_(machine), codegen_(kCpuTriple, machine.processor(), machine.features()) {}
+      : machine_(machine), codegen_(machine.triple(), machine.processor(), machine.features()) {}
 
   Passes passes() const override {
     Passes passes;
@@ -54,10 +54,17 @@ class CpuBackEnd : public BackEnd {
 std::unique_ptr<BackEnd> cpu_back_end(std::string_view api, std::string_view arch) {
   const auto* machine = std::ranges::find(kMachines, arch, &Machine::name);
   if (api != "cpu" || machine == kMachines.end()) return nullptr;
-  LLVMInitializeX86TargetInfo();
-  LLVMInitializeX86Target();
-  LLVMInitializeX86TargetMC();
-  LLVMInitializeX86AsmPrinter();
+  if (machine->is_x86()) {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+  } else {
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+  }
   return std::make_unique<CpuBackEnd>(*machine);
 }
 

@@ -10,6 +10,19 @@ namespace gems::compiler {
 
 using namespace mlir;
 
+namespace {
+
+/// NEON has no masks, so a masked access takes a branch for each lane. Where it is worth asking
+/// first whether all are admitted, this is that condition; else null.
+Value admits_all(const Program& program, Value mask) {
+  if (!mask || width_of(mask) < 4 || program.machine.is_x86()) return {};
+  Emitter& emit = program.emit;
+  const Value bits = LLVM::BitcastOp::create(emit, emit.getIntegerType(width_of(mask)), mask);
+  return emit.compare(Emitter::Predicate::eq, bits, -1);
+}
+
+}  // namespace
+
 SmallVector<View> conjuncts_of(const Program& program, const View& mask) {
   const auto joins = [&](const View& view) {
     Operation* op = view.value.getDefiningOp();
@@ -139,12 +152,17 @@ Value Cursor::read(const Buffer& buffer, ArrayRef<std::int8_t> loops) {
 }
 
 // Before AVX-512, a mask on narrow elements takes a branch for each lane. Yet a vector that lies in
-// one page can be read whole, if any of it can.
+// one page can be read whole, if any of it can. Not so on AArch64, where memory may be tagged.
 Value Cursor::load_contiguous(Value start, Type element, Value mask, Value other) {
   constexpr std::int64_t kPage = 4096;
   Emitter& emit = program_.emit;
   const auto masked = [&] { return Values{emit.load(start, element, width_, mask, other)}; };
-  if (!mask || width_ < 4 || bytes_of(element) >= 4 || program_.machine.has_avx512()) {
+  if (const Value is_full = admits_all(program_, mask)) {
+    const auto full = [&] { return Values{emit.load(start, element, width_)}; };
+    return emit.branch(is_full, Emitter::vector_of(element, width_), full, masked)[0];
+  }
+  const Machine& machine = program_.machine;
+  if (!mask || width_ < 4 || bytes_of(element) >= 4 || !machine.is_x86() || machine.has_avx512()) {
     return masked()[0];
   }
   const Value in_page =
@@ -249,7 +267,9 @@ void Cursor::store(tt::StoreOp op) {
   const Value value = lanes(View::of(op.getValue()));
   Emitter& emit = program_.emit;
   const auto cached = [&] { emit.store(target, value, admitted); };
-  if (admitted || !bypasses_) {
+  if (const Value is_full = width_of(target) == 1 ? admits_all(program_, admitted) : Value()) {
+    emit.when(is_full, [&] { emit.store(target, value); }, cached);
+  } else if (admitted || !bypasses_) {
     cached();
   } else {
     const std::int64_t alignment =

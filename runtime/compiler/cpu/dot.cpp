@@ -199,14 +199,15 @@ class OuterProducts {
 };
 
 /// Vectors run along the depth, so that a `b` that lies by columns need not be transposed. A block
-/// has up to as many elements as a vector has lanes, and each is a vector until the end.
+/// has as many elements as one or more vectors have lanes, and each is a vector until the end.
 class InnerProducts {
  public:
   InnerProducts(const Machine& machine, Type sum, std::int64_t m, std::int64_t n,
                 std::int64_t depth)
       : width_(machine.lanes_of(bytes_of(sum))),
-        rows_(static_cast<int>(std::min<std::int64_t>(m, width_ >= 8 ? 4 : 2))),
-        columns_(static_cast<int>(std::min<std::int64_t>({width_ / rows_, kMostStreams, n}))),
+        rows_(static_cast<int>(std::min<std::int64_t>(m, most_sums(machine) >= 8 ? 4 : 2))),
+        columns_(static_cast<int>(
+            std::min<std::int64_t>({most_sums(machine) / rows_, kMostStreams, n}))),
         prefetches_(m > kThinnest),
         spreads_(!prefetches_ && depth >= 256) {}
 
@@ -222,12 +223,17 @@ class InnerProducts {
                         : emit.add(emit.mul(block, columns_), j);
       });
       emit.loop(emit.index(0), p.rows, rows_, [&](Value row) {
-        const Value totals = sum_each(emit, sums_of(p, b, row, columns));
-        const int run = spreads_ ? 1 : columns_;
+        const Values sums = sums_of(p, b, row, columns);
+        Values totals;
+        for (ArrayRef rest = sums; !rest.empty(); rest = rest.drop_front(width_)) {
+          totals.push_back(sum_each(emit, Values(rest.take_front(width_))));
+        }
+        const int run = spreads_ ? 1 : std::min(columns_, width_);
         for (int j = 0; j < columns_; j += run) {
           const Values by_rows = llvm::map_to_vector(llvm::seq(rows_), [&](int i) {
-            return emit.shuffle(totals, totals, run,
-                                [&](int lane) { return i * columns_ + j + lane; });
+            const int first = i * columns_ + j;
+            const Value part = totals[first / width_];
+            return emit.shuffle(part, part, run, [&](int lane) { return first % width_ + lane; });
           });
           p.finish(row, columns[j], by_rows, 1);
         }
@@ -238,6 +244,11 @@ class InnerProducts {
  private:
   /// Of `b`. More would crowd each other out of the first-level cache.
   static constexpr std::int64_t kMostStreams = 4;
+
+  /// NEON's vectors are short, and one vector's worth of sums would leave most registers idle.
+  int most_sums(const Machine& machine) const {
+    return machine.is_x86() ? width_ : machine.registers / 2;
+  }
 
   Values sums_of(const Product& p, const StreamedFactor& b, Value row,
                  const Values& columns) const {
@@ -262,7 +273,7 @@ class InnerProducts {
       return sums;
     };
     return b.loop(emit.mul(p.terms, p.span()), step, emit.add(columns.back(), 1),
-                  p.zeros(width_, width_), add_terms);
+                  p.zeros(std::max(rows_ * columns_, width_), width_), add_terms);
   }
 
   int width_;

@@ -1,4 +1,5 @@
 #include <llvm/Support/FormatVariadic.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/IR/TypeUtilities.h>
 
@@ -87,11 +88,25 @@ Value call_libraries(Emitter& emit, const Machine& machine, Operation* op) {
       [&] { return Values{near}; })[0];
 }
 
+/// AArch64's `fmaxnm` and `fminnm` pass over only a quiet NaN. With these intrinsics, LLVM first
+/// makes each NaN quiet.
+void pass_over_any_nan(Operation* op) {
+  Emitter emit(op);
+  const StringRef name = isa<arith::MaxNumFOp>(op) ? "llvm.maximumnum" : "llvm.minimumnum";
+  op->replaceAllUsesWith(LLVM::CallIntrinsicOp::create(
+      emit, op->getResult(0).getType(), emit.getStringAttr(name), op->getOperands()));
+  op->erase();
+}
+
 }  // namespace
 
 std::unique_ptr<Pass> expand_math(const Machine& machine) {
   return ModulePass::create("expand-math", [&machine](ModuleOp module) {
     module.walk([&](Operation* op) {
+      if (!machine.is_x86() && isa<arith::MaxNumFOp, arith::MinNumFOp>(op)) {
+        pass_over_any_nan(op);
+        return;
+      }
       const bool is_function = isa<tt::ExternOp>(op) || isa<math::MathDialect>(op->getDialect());
       if (!is_function && !is_extreme(op)) return;
       Emitter emit(op);

@@ -8,6 +8,7 @@ namespace gems::compiler {
 using namespace mlir;
 
 Type half_of_pair(const Machine& machine, Type factor, Type sum) {
+  if (!machine.is_x86()) return {};
   if (factor.isBF16() && sum.isF32() && machine.has_dot_products) return factor;
   const bool fits = (factor.isInteger(8) || factor.isInteger(16)) && sum.isInteger(32);
   return fits ? IntegerType::get(sum.getContext(), 16) : Type();

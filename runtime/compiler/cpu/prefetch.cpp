@@ -50,6 +50,8 @@ void PrefetchPlan::add_prefetches(Program& program, Sweep& sweep) {
 Value bypasses_caches(Program& program, tt::StoreOp store, Value row, Value lanes, int width) {
   // With as much again to read, that is more than a process can count on keeping in the last level.
   constexpr std::int64_t kTooLargeToKeep = std::int64_t{12} << 20;
+  // Arm's cores notice by themselves when whole lines are written one after the other.
+  if (!program.machine.is_x86()) return {};
   Emitter& emit = program.emit;
   const std::int64_t bytes = bytes_of(emit.lowered(store.getValue().getType()));
   const Value written = origin_of(store.getPointer());

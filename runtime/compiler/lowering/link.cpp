@@ -4,8 +4,10 @@
 #include <link.h>
 #include <lld/Common/Driver.h>
 #include <llvm/Object/ObjectFile.h>
+#include <llvm/TargetParser/Host.h>
 #include <unistd.h>
 
+#include <list>
 #include <vector>
 
 #include "runtime/core/error.h"
@@ -27,18 +29,20 @@ const char* locate(const char* library) {
 }
 
 /// Most kernels need none, and link faster for it.
-std::vector<const char*> libraries_for(std::string_view object) {
-  const auto file =
-      llvm::cantFail(llvm::object::ObjectFile::createObjectFile({object, "kernel.o"}));
+std::vector<const char*> libraries_for(const llvm::object::ObjectFile& file) {
   bool sleef = false;
   bool system = false;
-  for (const llvm::object::SymbolRef& symbol : file->symbols()) {
+  for (const llvm::object::SymbolRef& symbol : file.symbols()) {
     if ((llvm::cantFail(symbol.getFlags()) & llvm::object::SymbolRef::SF_Undefined) == 0) continue;
-    (llvm::cantFail(symbol.getName()).starts_with("Sleef_") ? sleef : system) = true;
+    const llvm::StringRef name = llvm::cantFail(symbol.getName());
+    if (name.starts_with("__")) {
+      fail(ErrorCode::internal, "it calls {}, a helper that its host may lack", name.str());
+    }
+    (name.starts_with("Sleef_") ? sleef : system) = true;
   }
   std::vector<const char*> libraries;
-  if (system) libraries = {locate("libm.so.6"), locate("libc.so.6")};
-  if (sleef) libraries.push_back(locate("libsleef.so.3"));
+  if (system) libraries = {"libm.so.6", "libc.so.6"};
+  if (sleef) libraries.push_back("libsleef.so.3");
   return libraries;
 }
 
@@ -81,8 +85,25 @@ std::string run_lld(std::string_view object, llvm::ArrayRef<const char*> more) {
 
 std::string link_shared_object(std::string_view object) {
   // Fewer segments mean fewer mappings for each loaded kernel.
-  std::vector arguments{"--as-needed", "--no-rosegment", "-znorelro", "-znow", "--eh-frame-hdr"};
-  llvm::append_range(arguments, libraries_for(object));
+  std::vector arguments{"--no-rosegment", "-znorelro", "-znow", "--eh-frame-hdr"};
+  const auto file =
+      llvm::cantFail(llvm::object::ObjectFile::createObjectFile({object, "kernel.o"}));
+  const std::vector<const char*> libraries = libraries_for(*file);
+  if (file->getArch() == llvm::Triple(llvm::sys::getProcessTriple()).getArch()) {
+    arguments.push_back("--as-needed");
+    llvm::append_range(arguments, llvm::map_range(libraries, locate));
+    return run_lld(object, arguments);
+  }
+
+  // Another processor's libraries are not here, and only their names go into the result. So the
+  // kernel itself stands in for each, under its name.
+  arguments.push_back("-zundefs");
+  std::vector<Descriptor> stand_ins;
+  std::list<std::string> paths;
+  for (const char* library : libraries) {
+    stand_ins.push_back(memory_file(run_lld(object, {"-zundefs", "-soname", library})));
+    arguments.push_back(paths.emplace_back(path_of(stand_ins.back())).c_str());
+  }
   return run_lld(object, arguments);
 }
 
