@@ -12,6 +12,8 @@ file(GLOB compiler_example CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/comp
 gems_outside_sources(tiny_compiler Gems::gems ${compiler_example})
 file(GLOB gpt2_example CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/gpt2/*.cpp)
 gems_outside_sources(gpt2 "Gems::gems;nlohmann_json::nlohmann_json" ${gpt2_example})
+file(GLOB lessons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/lessons/*.c*)
+gems_outside_sources(lessons Gems::gems ${lessons})
 if(TARGET gems_mpi)
   gems_outside_sources(consumer Gems::mpi consumer/main.cpp)
 endif()

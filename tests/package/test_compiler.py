@@ -1,6 +1,5 @@
-"""examples/compiler, as its README presents it."""
+"""examples/compiler against an installation. The suite `manual` checks what its README shows."""
 
-import re
 import shutil
 
 import pytest
@@ -16,17 +15,6 @@ def program(prefix, tmp_path_factory):
     folder = tmp_path_factory.mktemp("compiler")
     source = shutil.copytree(EXAMPLE, folder / "source", ignore=shutil.ignore_patterns("build"))
     return build(source, folder / "build", prefix) / "tiny_compiler"
-
-
-def without_counts(text):
-    """How many kernels and loops a product takes depends on the machine. It is never none."""
-    return re.sub(r"[1-9]\d* (compiled|loops)", r"some \1", text)
-
-
-def test_it_prints_what_its_readme_shows(program, tmp_path):
-    output = run(program, env={"HOME": tmp_path})
-    readme = (EXAMPLE / "README.md").read_text()
-    assert without_counts(f"```\n{output}```") in without_counts(readme)
 
 
 def test_a_second_run_needs_no_compiler(program, tmp_path):
