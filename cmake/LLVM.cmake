@@ -37,8 +37,11 @@ target_include_directories(gems_llvm SYSTEM INTERFACE ${GEMS_LLVM_ROOT}/include)
 if(NOT llvm_has_rtti)
   target_compile_options(gems_llvm INTERFACE -fno-rtti)
 endif()
+# Their archives, where there are any, leave it needing only the C and C++ libraries.
+find_library(GEMS_ZLIB_LIBRARY NAMES libz.a z REQUIRED)
+find_library(GEMS_ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
 # lld takes from the archives only what is used, in whatever order they come.
 target_link_options(gems_llvm INTERFACE -B${GEMS_LLVM_ROOT}/bin -fuse-ld=lld -Wl,--gc-sections)
 target_link_libraries(gems_llvm INTERFACE
   ${mlir_archives} ${GEMS_LLVM_ROOT}/lib/liblldELF.a ${GEMS_LLVM_ROOT}/lib/liblldCommon.a
-  ${llvm_archives} z zstd)
+  ${llvm_archives} ${GEMS_ZLIB_LIBRARY} ${GEMS_ZSTD_LIBRARY})

@@ -9,7 +9,8 @@ function(gems_library target name headers)
   add_library(Gems::${name} ALIAS ${target})
   target_include_directories(${target} PUBLIC
     $<BUILD_INTERFACE:${headers}> $<INSTALL_INTERFACE:include>)
-  target_compile_features(${target} INTERFACE cxx_std_20)
+  # CMake fails on a feature of C++ in a folder that has only C, if another folder has C++.
+  target_compile_features(${target} INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
   # The soname is that of the C interface, and never changes. C++ goes by the symbols' versions.
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} VERSION ${PROJECT_VERSION}
                         SOVERSION 0 LINK_DEPENDS ${exports})

@@ -1,7 +1,10 @@
 # Settings that every target of the project shares.
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
 endif()
 
 set(CMAKE_CXX_STANDARD 20)
@@ -13,9 +16,15 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# libgems looks for its compiler in ../bin. The expression keeps a generator with several
+# configurations from adding a folder of its own at the end.
+get_property(has_several GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+set(output ${PROJECT_BINARY_DIR})
+if(has_several)
+  string(APPEND output /$<CONFIG>)
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${output}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${output}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 # Designated initialisers leave out the members that have defaults.

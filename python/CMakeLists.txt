@@ -27,9 +27,6 @@ endif()
 
 # In a wheel, the package's folder is the prefix of an ordinary installation.
 if(SKBUILD)
-  # A wheel has no links, and would hold a copy of the library for each of its names.
-  set_property(TARGET gems PROPERTY VERSION)
-  set_property(TARGET gems PROPERTY SOVERSION)
   install(TARGETS gems_python DESTINATION .)
   return()
 endif()

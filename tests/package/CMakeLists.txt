@@ -14,6 +14,7 @@ file(GLOB gpt2_example CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/gpt2/*.c
 gems_outside_sources(gpt2 "Gems::gems;nlohmann_json::nlohmann_json" ${gpt2_example})
 file(GLOB lessons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/lessons/*.c*)
 gems_outside_sources(lessons Gems::gems ${lessons})
+gems_outside_sources(softmax Gems::gems softmax/softmax.c softmax/softmax.cpp)
 if(TARGET gems_mpi)
   gems_outside_sources(consumer Gems::mpi consumer/main.cpp)
 endif()

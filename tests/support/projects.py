@@ -7,6 +7,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 
+# The main job as a project, in C and in C++, and what it prints with an empty cache.
+SOFTMAX = ROOT / "tests/package/softmax"
+SOFTMAX_REPORT = "0.6652 generic=1 compiled=1\n"
+
 
 def run(*command, status=0, env=None):
     """All that a command prints. It must end with `status`."""

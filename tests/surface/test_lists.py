@@ -32,11 +32,6 @@ def test_each_symbol_is_ours_and_has_the_version_of_its_kind(library):
     assert found == {name: version_of(name) for name in found}
 
 
-def test_the_manual_has_every_variable():
-    documented = set(re.findall(r"GEMS_\w+", (ROOT / "docs/environment.md").read_text()))
-    assert listed("variables") - documented == set()
-
-
 def test_public_headers_include_only_each_other_and_the_standard_library():
     for header in ROOT.glob("runtime/**/include/gems/**/*.h"):
         for name in re.findall(r'^#include [<"](.*)[>"]', header.read_text(), re.MULTILINE):

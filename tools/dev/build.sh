@@ -41,6 +41,7 @@ configure() {
 build() {
   local folder=$root/$1 argument targets=()
   local options=(CMAKE_BUILD_TYPE=Release "GEMS_LLVM_DIR=$llvm" "GEMS_SDK_DIR=$sdks")
+  [[ $* == *GEMS_WERROR=* ]] || options+=(GEMS_WERROR=ON)
   [[ $* == *GEMS_BUILD_BENCH=* ]] || options+=(GEMS_BUILD_BENCH=OFF)
   if [[ $* != *GEMS_BUILD_PYTHON=* ]] && has_lost_python "$folder"; then
     options+=(GEMS_BUILD_PYTHON=OFF)

@@ -2,7 +2,7 @@
 # It runs in $root, ends at its first failing command, and calls `unavailable` to be skipped.
 
 usual_suites=(unit lit cli mpi package python triton inductor torch)
-slow_suites=(exhaustive mpi_large sanitizers wheel triton_slow triton_3_6 models op_db liger)
+slow_suites=(exhaustive mpi_large sanitizers distribution triton_slow triton_3_6 models op_db liger)
 
 # Each of these adds its own suites to the lists.
 for file in "$root"/tools/dev/suites/*.sh; do
@@ -32,7 +32,7 @@ suite_mpi() { run_mpi_tests "not large"; }
 
 suite_package() {
   need_venv
-  need_packages "${build_packages[@]}" "${mpi_packages[@]}" gcc
+  need_packages "${build_packages[@]}" "${mpi_packages[@]}" gcc pkgconf
   build build GEMS_BUILD_MPI=ON gems_command gems_mpi
   "$venv/bin/python" -m pytest tests/package
 }
@@ -77,10 +77,12 @@ suite_sanitizers() {
   run_ctest build-asan
 }
 
-suite_wheel() {
-  need_packages "${build_packages[@]}"
+suite_distribution() {
+  need_packages "${build_packages[@]}" gcc git pkgconf
   need_torch
-  "$python" -m pytest tests/wheel
+  build_command
+  "$python" -m pytest tests/distribution --skip-note "$skip_note"
+  [[ ! -s $skip_note ]]
 }
 
 suite_triton_slow() {
