@@ -4,10 +4,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
+#include <csignal>
 
 #include "runtime/core/error.h"
 #include "runtime/core/text.h"
@@ -18,6 +20,32 @@ namespace {
 [[noreturn]] void fail_io(std::string_view action, const std::filesystem::path& path, int error) {
   fail(ErrorCode::io, "Cannot {} '{}': {}.", action, path.string(), system_message(error));
 }
+
+/// Besides failing, a write to a closed pipe or past the limit on file sizes raises a signal, which
+/// would end the host. This holds those back on this thread.
+class WriteSignals {
+ public:
+  WriteSignals() {
+    sigemptyset(&both_);
+    sigaddset(&both_, SIGPIPE);
+    sigaddset(&both_, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &both_, &outer_);
+  }
+  WriteSignals(const WriteSignals&) = delete;
+  ~WriteSignals() { pthread_sigmask(SIG_SETMASK, &outer_, nullptr); }
+
+  /// After a write has failed. It keeps `errno`.
+  void discard() const {
+    const int error = errno;
+    const timespec no_wait{};
+    if (error == EPIPE || error == EFBIG) sigtimedwait(&both_, nullptr, &no_wait);
+    errno = error;
+  }
+
+ private:
+  sigset_t both_{};
+  sigset_t outer_{};
+};
 
 }  // namespace
 
@@ -42,34 +70,37 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 bool write_all(int fd, std::string_view bytes) {
+  const WriteSignals signals;
   while (!bytes.empty()) {
     const ssize_t count = write(fd, bytes.data(), bytes.size());
     if (count >= 0) {
       bytes.remove_prefix(count);
     } else if (errno != EINTR) {
+      signals.discard();
       return false;
     }
   }
   return true;
 }
 
-void replace_file(const std::filesystem::path& path,
-                  std::initializer_list<std::string_view> parts) {
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts,
+                  mode_t mode) {
   // Containers that share a folder can share process ids too, so the name also holds the time.
   static std::atomic<unsigned> serial;
   const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
   const auto draft =
       path.parent_path() / fmt::format("{}{}-{}-{:x}", kDraftPrefix, getpid(), serial++, now);
 
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file) fail_io("write", path, errno);
-  bool written = true;
-  for (const std::string_view part : parts) written = written && write_all(file.get(), part);
-  if (!written || rename(draft.c_str(), path.c_str()) != 0) {
-    const int error = errno;
-    unlink(draft.c_str());
-    fail_io("write", path, error);
-  }
+  const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (file < 0) fail_io("write", path, errno);
+  const auto write_part = [&](std::string_view part) { return write_all(file, part); };
+  int error = std::ranges::all_of(parts, write_part) ? 0 : errno;
+  // A network file system tells of a full disk only now.
+  if (close(file) != 0 && error == 0) error = errno;
+  if (error == 0 && rename(draft.c_str(), path.c_str()) != 0) error = errno;
+  if (error == 0) return;
+  unlink(draft.c_str());
+  fail_io("write", path, error);
 }
 
 Descriptor memory_file(std::string_view bytes) {

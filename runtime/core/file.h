@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <initializer_list>
 #include <string>
@@ -29,15 +31,16 @@ class Descriptor {
 /// The whole of a file. Throws `io`.
 std::string read_file(const std::filesystem::path& path);
 
-/// Writes all of `bytes`. On failure returns false, with `errno` set.
+/// Writes all of `bytes`. On failure returns false, with `errno` set, and raises no signal.
 bool write_all(int fd, std::string_view bytes);
 
 /// How the names of the files start that `replace_file` has not finished.
 inline constexpr std::string_view kDraftPrefix = ".gems-";
 
 /// Replaces a file with `parts`, in one step: a reader sees the old file or the new one, and a
-/// failure leaves the old one. Throws `io`.
-void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
+/// failure leaves the old one. The umask applies to `mode`. Throws `io`.
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts,
+                  mode_t mode = 0666);
 
 /// A file in memory that holds `bytes`. Throws `io`.
 Descriptor memory_file(std::string_view bytes);

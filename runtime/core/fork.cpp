@@ -35,6 +35,13 @@ ForkSafeMutex::ForkSafeMutex() {
   list_head = this;
 }
 
+ForkSafeMutex::~ForkSafeMutex() {
+  const std::scoped_lock lock(list_mutex);
+  ForkSafeMutex** link = &list_head;
+  while (*link != this) link = &(*link)->next_;
+  *link = next_;
+}
+
 std::uint64_t fork_generation() { return generation.load(std::memory_order_relaxed); }
 
 }  // namespace gems

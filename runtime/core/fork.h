@@ -6,10 +6,12 @@
 namespace gems {
 
 /// A mutex that `fork` waits for, so that a child never finds it locked or its data half changed.
-/// It must have static storage. Hold it briefly, and never together with another.
+/// Hold it briefly, and meanwhile do not lock, make or destroy another.
 class ForkSafeMutex {
  public:
   ForkSafeMutex();
+  ForkSafeMutex(const ForkSafeMutex&) = delete;
+  ~ForkSafeMutex();
 
   void lock() { mutex_.lock(); }
   void unlock() { mutex_.unlock(); }

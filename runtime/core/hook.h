@@ -8,7 +8,7 @@
 namespace gems {
 
 /// Something of the host's that one thread may replace while others use it. While none is set,
-/// asking takes no lock. It must have static storage.
+/// asking takes no lock.
 template <class T>
 class Hook {
  public:

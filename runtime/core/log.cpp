@@ -55,12 +55,19 @@ void print_lines(std::string_view lines) {
 }
 
 void warn_once(const std::string& topic, std::string_view message) {
+  constexpr std::size_t kMostTopics = 1024;
+  bool is_one_too_many = false;
   {
     auto& state = immortal<Warnings>();
     const std::scoped_lock lock(state.mutex);
-    if (!state.topics.insert(topic).second) return;
+    if (state.topics.size() > kMostTopics || !state.topics.insert(topic).second) return;
+    is_one_too_many = state.topics.size() > kMostTopics;
   }
-  log(LogLevel::warn, message);
+  if (is_one_too_many) {
+    log(LogLevel::warn, fmt::format("[log] After {} warnings, no more are given.", kMostTopics));
+  } else {
+    log(LogLevel::warn, message);
+  }
 }
 
 void forget_warnings() {

@@ -16,7 +16,7 @@ void log(LogLevel level, std::string_view message);
 /// Passes on what a kernel has printed, as `set_print_sink` says.
 void print_lines(std::string_view lines);
 
-/// Logs a warning, unless one with this `topic` was logged before.
+/// Logs a warning, unless one with this `topic` was logged before, or very many others were.
 void warn_once(const std::string& topic, std::string_view message);
 
 /// Makes `warn_once` start afresh.

@@ -16,7 +16,6 @@
 
 #include "gems/host.h"
 #include "runtime/core/cpu_count.h"
-#include "runtime/core/fork.h"
 #include "runtime/core/hook.h"
 #include "runtime/core/lifetime.h"
 #include "runtime/core/pinned_settings.h"
@@ -149,15 +148,6 @@ class Pool {
  public:
   Pool() { members_.push_back(std::make_unique<Signal>()); }
 
-  /// A forked child has none of its parent's threads, so it gets a new pool.
-  static Pool& instance() {
-    static std::atomic<Pool*> current = nullptr;
-    Pool* pool = current.load(std::memory_order_acquire);
-    if (pool && pool->generation_ == fork_generation()) return *pool;
-    auto fresh = std::make_unique<Pool>();
-    return current.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
-  }
-
   int usable() const { return usable_; }
 
   void run(std::int64_t count, std::size_t threads, LoopBody body, const void* context) {
@@ -210,7 +200,6 @@ class Pool {
     }
   }
 
-  const std::uint64_t generation_ = fork_generation();
   const int usable_ = share_of_cpus(settings().placement);
   std::atomic_flag busy_;
 
@@ -243,12 +232,12 @@ void set_parallel_loop(ParallelLoop loop) {
 
 int inter_op_thread_count() {
   const int chosen = latest_settings().inter_op_threads;
-  return chosen > 0 ? chosen : std::clamp(Pool::instance().usable() / 2, 1, 8);
+  return chosen > 0 ? chosen : std::clamp(per_process<Pool>().usable() / 2, 1, 8);
 }
 
 int thread_count() {
   const int chosen = settings().threads;
-  return chosen > 0 ? chosen : Pool::instance().usable();
+  return chosen > 0 ? chosen : per_process<Pool>().usable();
 }
 
 void parallel_for(std::int64_t count, std::int64_t max_threads, LoopBody body,
@@ -259,7 +248,7 @@ void parallel_for(std::int64_t count, std::int64_t max_threads, LoopBody body,
   } else if (const auto loop = immortal<Hook<ParallelLoop>>().get()) {
     run_on_host(*loop, count, static_cast<int>(threads), body, context);
   } else {
-    Pool::instance().run(count, static_cast<std::size_t>(threads), body, context);
+    per_process<Pool>().run(count, static_cast<std::size_t>(threads), body, context);
   }
 }
 

@@ -18,8 +18,8 @@
 namespace gems {
 namespace {
 
-/// Each compiler is a process of its own, with its own memory.
-int most_compilers() { return std::min(share_of_cpus(settings().placement), 8); }
+/// Each has a compiler, which is a process of its own, with its own memory.
+int most_workers() { return std::min(share_of_cpus(settings().placement), 8); }
 
 /// Null if it has loaded.
 std::exception_ptr failure_of(KernelOrder& order) {
@@ -34,7 +34,7 @@ std::exception_ptr failure_of(KernelOrder& order) {
 class Workshop {
  public:
   /// Queues an order that someone is waiting for, or else one for `finish`.
-  void add(Order order, bool is_awaited, int most_workers) {
+  void add(Order order, bool is_awaited, int limit) {
     if (!has_exit_handler_.exchange(true)) std::atexit([] { immortal<Workshop>().close(); });
     {
       const std::scoped_lock lock(mutex_);
@@ -45,7 +45,7 @@ class Workshop {
         work.unfinished.insert(order);
         work.waiting.push_back(std::move(order));
       }
-      if (is_closed_ || work.workers >= most_workers) return;
+      if (is_closed_ || work.workers >= limit) return;
       ++work.workers;
     }
     try {
@@ -153,7 +153,7 @@ std::shared_ptr<const LoadedKernel> KernelOrder::get() {
 }
 
 void fulfil_all(std::span<const Order> orders) {
-  if (const int helpers = orders.size() > 1 ? most_compilers() - 1 : 0; helpers > 0) {
+  if (const int helpers = orders.size() > 1 ? most_workers() - 1 : 0; helpers > 0) {
     for (const Order& order : orders.subspan(1)) {
       immortal<Workshop>().add(order, /*is_awaited=*/true, helpers);
     }
@@ -164,7 +164,7 @@ void fulfil_all(std::span<const Order> orders) {
 }
 
 void fulfil_later(Order order) {
-  immortal<Workshop>().add(std::move(order), /*is_awaited=*/false, most_compilers());
+  immortal<Workshop>().add(std::move(order), /*is_awaited=*/false, most_workers());
 }
 
 void compile_kernel_ahead(std::string_view ttir, Device device) {

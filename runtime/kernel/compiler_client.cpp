@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <condition_variable>
 #include <csignal>
-#include <cstring>
 #include <memory>
-#include <thread>
 
+#include "runtime/core/cpu_count.h"
 #include "runtime/core/error.h"
 #include "runtime/core/file.h"
 #include "runtime/core/fork.h"
@@ -145,6 +145,27 @@ class IdleCompilers {
   std::vector<std::unique_ptr<Compiler>> idle_;
 };
 
+/// Bounds the compilers at work, and so their memory, however many threads need one.
+class Seats {
+ public:
+  void lock() {
+    std::unique_lock lock(mutex_);
+    has_room_.wait(lock, [&] { return free_ > 0; });
+    --free_;
+  }
+
+  void unlock() {
+    const std::scoped_lock lock(mutex_);
+    ++free_;
+    has_room_.notify_one();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable has_room_;
+  int free_ = most_compilers();
+};
+
 std::unique_ptr<Compiler> hire(const fs::path& program) {
   while (auto compiler = immortal<IdleCompilers>().take()) {
     if (compiler->is_ours() && compiler->program() == program) return compiler;
@@ -173,6 +194,7 @@ std::unique_ptr<Compiler> hire(const fs::path& program) {
 
 /// Only a compiler that has given a proper answer is kept for the next kernel.
 KernelBinary exchange(const Message& request, const std::string& key) {
+  const std::scoped_lock seat(per_process<Seats>());
   const auto timeout = settings().compile_timeout;
   const Deadline deadline = Clock::now() + timeout;
   while (true) {
@@ -215,6 +237,9 @@ std::string dump_prefix(const std::string& key) {
 fs::path compiler_path() {
   return settings().compiler.empty() ? install_prefix() / "bin/gems-compiler" : settings().compiler;
 }
+
+// Never fewer than four, so that one long compile does not hold up all the others.
+int most_compilers() { return std::max(share_of_cpus(settings().placement), 4); }
 
 std::string compiler_obstacle() {
   if (!settings().jit) return "GEMS_JIT=off forbids compiling it";

@@ -1,5 +1,5 @@
 // gems-compiler, from libgems' side. Compilers are started when needed and kept for the next
-// kernel; threads that compile at the same time each get their own.
+// kernel; threads that compile at the same time each get their own, up to `most_compilers`.
 #pragma once
 
 #include <filesystem>
@@ -30,6 +30,9 @@ struct NoKernel : Error {
 
 /// `GEMS_COMPILER`, or the program that was installed with libgems. It need not exist.
 std::filesystem::path compiler_path();
+
+/// How many may be at work at once. Further threads wait.
+int most_compilers();
 
 /// Why nothing can be compiled now, as a clause. Empty if the compiler is there and allowed.
 std::string compiler_obstacle();

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "runtime/core/error.h"
+#include "runtime/core/lifetime.h"
 #include "runtime/core/text.h"
 
 namespace gems {
@@ -245,7 +246,7 @@ Argument Schema::checked(const Parameter& parameter, const Argument& given) cons
   const auto* text = std::get_if<std::string_view>(&given.value());
   if (text && parameter.kind == ParameterKind::dtype) return parse_dtype(*text);
   // An empty list has no kind of its own.
-  static const TensorList no_tensors;
+  const auto& no_tensors = immortal<TensorList>();
   const auto* list = std::get_if<const Dims*>(&given.value());
   if (list && (*list)->empty() && parameter.kind == ParameterKind::tensors) return no_tensors;
   refuse(fmt::format("'{}' must be {}, not {}.", parameter.name,

@@ -1,6 +1,7 @@
 // gems-compiler: the only program that holds LLVM. libgems starts it with --serve; tests and people
 // run it on a file.
 
+#include <poll.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -11,11 +12,24 @@
 #include "runtime/compiler/pipeline.h"
 #include "runtime/core/error.h"
 #include "runtime/core/file.h"
+#include "runtime/core/thread.h"
 
 namespace gems::compiler {
 namespace {
 
 constexpr std::string_view kDefaultTarget = "cpu:x86-64-v4";
+
+/// Once the host has gone, no one is left to end a compile that takes too long.
+void end_with_the_host() try {
+  start_background_thread("gems-watch", [] {
+    pollfd socket{.fd = STDIN_FILENO, .events = POLLRDHUP};
+    while (poll(&socket, 1, -1) <= 0) {
+    }
+    _exit(0);
+  });
+} catch (const std::system_error& error) {
+  std::cerr << "Cannot watch the host: " << error.what() << '\n';
+}
 
 /// Answers requests on standard input, which is a socket, until it closes or falls silent.
 void serve() {
@@ -68,6 +82,7 @@ int run(int argc, char** argv) {
   }
 
   if (serving) {
+    end_with_the_host();
     serve();
     return 0;
   }
