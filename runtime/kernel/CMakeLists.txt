@@ -22,7 +22,7 @@ add_dependencies(gems_protocol gems_compiler_identity)
 
 gems_part(gems_kernel USES gems_device gems_protocol SOURCES
   compiler_client.cpp digest.cpp disk_cache.cpp kernel_cache.cpp launcher.cpp loaded_kernel.cpp
-  background.cpp launch_plan.cpp prepared.cpp
+  background.cpp cache_folder.cpp launch_plan.cpp prepared.cpp
   device_trial.cpp report_buffer.cpp report_text.cpp survey.cpp toolchain.cpp ttir.cpp
   language/across_lanes.cpp language/arithmetic.cpp language/casts.cpp language/control_flow.cpp
   language/debug.cpp language/descriptor.cpp language/memory.cpp language/operands.cpp

@@ -8,19 +8,16 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <charconv>
-#include <ctime>
-#include <vector>
 
 #include "runtime/core/error.h"
 #include "runtime/core/file.h"
 #include "runtime/core/log.h"
 #include "runtime/core/settings.h"
-#include "runtime/core/text.h"
+#include "runtime/kernel/cache_folder.h"
 #include "runtime/kernel/digest.h"
 
 namespace gems {
@@ -28,6 +25,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kPart = "kernels";
 constexpr std::string_view kFormat = "gems-kernel-2";
 constexpr std::size_t kSizeDigits = 16;
 constexpr std::size_t kTailSize = kFormat.size() + kSizeDigits + 2 * kDigestLength;
@@ -52,62 +50,6 @@ std::optional<KernelBinary> parse_entry(std::string_view bytes, const std::strin
   return binary;
 }
 
-void warn_unusable(std::string_view cause) {
-  warn_once("cache " + settings().cache_dir.string(),
-            fmt::format("[cache] {} Kernels run from memory, and each process compiles them anew. "
-                        "Set GEMS_CACHE_DIR to a folder of your own.",
-                        cause));
-}
-
-/// Code that someone else can replace must not be run.
-bool is_trusted(const fs::path& path) {
-  struct stat status{};
-  if (settings().cache_trust || stat(path.c_str(), &status) != 0) return true;
-  const bool ours = status.st_uid == geteuid() || status.st_uid == 0;
-  if (ours && (!S_ISDIR(status.st_mode) || (status.st_mode & (S_IWGRP | S_IWOTH)) == 0))
-    return true;
-  warn_unusable(
-      fmt::format("Other users can write to '{}', so it is used only if GEMS_CACHE_TRUST=1 or "
-                  "after chmod go-w.",
-                  path.string()));
-  return false;
-}
-
-fs::path entry_folder() { return cache_part("kernels"); }
-
-/// Removes the least recently used files down to the limit. Returns the bytes that are left.
-std::int64_t evict(const fs::path& folder, std::int64_t limit) {
-  constexpr std::time_t kAbandonedAfter = 3600;
-  struct File {
-    std::pair<std::time_t, long> used;
-    std::int64_t size;
-    fs::path path;
-  };
-  std::vector<File> files;
-  std::int64_t total = 0;
-  std::error_code error;
-  for (fs::directory_iterator each(folder, error), end; !error && each != end;
-       each.increment(error)) {
-    const std::string name = each->path().filename();
-    struct stat status{};
-    if (lstat(each->path().c_str(), &status) != 0) continue;
-    if (name.starts_with(kDraftPrefix)) {
-      if (status.st_mtime + kAbandonedAfter < std::time(nullptr)) unlink(each->path().c_str());
-    } else if (name.find_first_not_of("0123456789abcdef") == kDigestLength) {  // Only our own.
-      files.push_back({{status.st_mtime, status.st_mtim.tv_nsec}, status.st_size, each->path()});
-      total += status.st_size;
-    }
-  }
-  if (total <= limit) return total;
-  std::ranges::sort(files, {}, &File::used);
-  // A little more than needed, so that the next few writes need no scan.
-  for (auto file = files.begin(); file != files.end() && total > limit - limit / 8; ++file) {
-    unlink(file->path.c_str());
-    total -= file->size;
-  }
-  return total;
-}
-
 /// Scans the folder only when this process's writes may have filled it. Other processes write too,
 /// so each counts on an eighth of the limit at most.
 void keep_bounded(const fs::path& folder, std::int64_t written) {
@@ -117,33 +59,22 @@ void keep_bounded(const fs::path& folder, std::int64_t written) {
   room -= written;
   if (room >= 0 && scanned_under == now) return;
   const std::int64_t limit = now->cache_max_bytes;
-  room = std::min(limit - evict(folder, limit), limit / 8);
+  room = std::min(limit - trim_cache_part(folder, limit), limit / 8);
   scanned_under = now;
 }
 
 }  // namespace
 
-fs::path cache_part(std::string_view name) {
-  const fs::path& root = settings().cache_dir;
-  if (root.empty()) warn_unusable("Neither HOME nor XDG_CACHE_HOME is set.");
-  const fs::path folder = root / name;
-  return !root.empty() && is_trusted(root) && is_trusted(folder) ? folder : fs::path();
-}
-
-void make_cache_folder(const fs::path& folder) {
-  std::error_code ignored;
-  if (folder == folder.parent_path() || fs::is_directory(folder, ignored)) return;
-  make_cache_folder(folder.parent_path());
-  if (mkdir(folder.c_str(), settings().cache_trust ? 0777 : 0700) != 0 && errno != EEXIST) {
-    fail(ErrorCode::io, "Cannot make the folder '{}': {}.", folder.string(), system_message(errno));
-  }
-}
-
 std::optional<StoredKernel> read_cached(const std::string& key) {
-  const fs::path folder = entry_folder();
+  const fs::path folder = cache_part(kPart);
   const fs::path file = folder / (key + ".so");
-  std::error_code ignored;
-  if (folder.empty() || !fs::is_regular_file(file, ignored) || !is_trusted(file)) {
+  struct stat status{};
+  if (folder.empty() || lstat(file.c_str(), &status) != 0) return std::nullopt;
+  // What a link leads to may lie where others can replace it.
+  if (!S_ISREG(status.st_mode) || !is_trusted(status)) {
+    log(LogLevel::info,
+        fmt::format("[cache] '{}' is not a file that only you can write to, and is replaced.",
+                    file.string()));
     return std::nullopt;
   }
   try {
@@ -159,12 +90,10 @@ std::optional<StoredKernel> read_cached(const std::string& key) {
 }
 
 fs::path cache_folder() {
-  fs::path folder = entry_folder();
   try {
-    if (!folder.empty()) make_cache_folder(folder);
-    return folder;
+    return make_cache_part(kPart);
   } catch (const Error& error) {
-    warn_unusable(error.what());
+    warn_cache_unusable(error.what());
     return {};
   }
 }
@@ -177,9 +106,9 @@ fs::path write_cached(const std::string& key, const KernelBinary& binary) {
   const std::string entry = binary.code + description.encode() + trailer(binary.code.size(), key);
   fs::path file = folder / (key + ".so");
   try {
-    replace_file(file, {entry, digest_of(entry)});
+    replace_file(file, {entry, digest_of(entry)}, cache_file_mode());
   } catch (const Error& error) {
-    warn_unusable(error.what());
+    warn_cache_unusable(error.what());
     return {};
   }
   keep_bounded(folder, static_cast<std::int64_t>(entry.size() + kDigestLength));

@@ -16,7 +16,7 @@ struct StoredKernel {
   std::filesystem::path file;  ///< It starts with the code. Empty if the kernel is not on disk.
 };
 
-/// A damaged entry is a miss.
+/// An entry that is damaged, or that another user could have written, is a miss.
 std::optional<StoredKernel> read_cached(const std::string& key);
 
 /// Stores a kernel, and removes the least recently used ones if the cache is then too large.
@@ -25,11 +25,5 @@ std::filesystem::path write_cached(const std::string& key, const KernelBinary& b
 
 /// A folder for files that users may want to look at. Empty if the cache is not usable.
 std::filesystem::path cache_folder();
-
-/// A folder of the cache, which need not exist. Empty, with a warning, if it must not be used.
-std::filesystem::path cache_part(std::string_view name);
-
-/// Makes a folder and those above it, with the cache's permissions. Throws `io`.
-void make_cache_folder(const std::filesystem::path& folder);
 
 }  // namespace gems

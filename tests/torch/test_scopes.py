@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import gems
-from gems.torch import use_gems
+from gems.torch import _build, use_gems
 from tests.support.eager import counted
 
 X = torch.linspace(-1, 1, 12).view(3, 4)
@@ -333,6 +333,18 @@ def test_without_a_compiler(python, tmp_path, compiler, cause):
         CXX=compiler,
         GEMS_CACHE_DIR=tmp_path / "cache",
     )
+
+
+def test_the_adapter_is_not_kept_where_others_could_replace_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMS_CACHE_DIR", str(tmp_path / "cache"))
+    folder = (tmp_path / "cache/torch").resolve()
+    for shared in (folder, folder.parent, tmp_path):
+        assert _build._cache_folder() == folder
+        shared.chmod(0o777)
+        assert _build._cache_folder() is None
+        shared.chmod(0o700)
+    tmp_path.chmod(0o1777)
+    assert _build._cache_folder() == folder
 
 
 def test_the_adapter_is_built_once(python):

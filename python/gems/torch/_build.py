@@ -2,10 +2,13 @@
 
 import ctypes
 import fcntl
+import grp
 import hashlib
 import os
+import pwd
 import shlex
 import shutil
+import stat
 import subprocess
 import sys
 import tempfile
@@ -35,9 +38,12 @@ def _load_from(folder: Path) -> ctypes.CDLL:
     library = folder / f"adapter-{_key()}.so"
     checksum = library.with_suffix(".sha256")
     # The loader would crash on a file that is cut short.
-    if not (library.exists() and checksum.exists() and checksum.read_bytes() == _digest(library)):
+    is_whole = library.exists() and checksum.exists() and checksum.read_bytes() == _digest(library)
+    if not (is_whole and (_is_private(library) or _trusts_all())):
         draft = library.with_suffix(".draft")
         _compile(draft)
+        if not _trusts_all():
+            draft.chmod(0o755)
         checksum.write_bytes(_digest(draft))
         draft.replace(library)
     try:
@@ -76,13 +82,37 @@ def _cache_folder() -> Path | None:
         folder = Path(root, "torch")
         Path(root).mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(mode=0o700, exist_ok=True)
-        states = folder.stat(), folder.parent.stat()
+        folder = folder.resolve()
+        is_private = all(map(_is_private, (folder, Path(root)))) and all(
+            map(_protects_its_folders, folder.parents)
+        )
     except (OSError, RuntimeError):
         return None
-    is_private = all(each.st_uid == os.geteuid() and not each.st_mode & 0o022 for each in states)
     can_run = not os.statvfs(folder).f_flag & os.ST_NOEXEC
-    is_trusted = is_private or setting("GEMS_CACHE_TRUST") == "1"
+    is_trusted = is_private or _trusts_all()
     return folder if is_trusted and can_run and os.access(folder, os.W_OK) else None
+
+
+def _trusts_all() -> bool:
+    return os.environ.get("GEMS_CACHE_TRUST", "").strip() == "1"
+
+
+def _is_private(path: Path) -> bool:
+    state = path.stat()
+    return state.st_uid == os.geteuid() and not state.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+
+
+def _protects_its_folders(parent: Path) -> bool:
+    state = parent.stat()
+    if state.st_uid not in (0, os.geteuid(), Path("/").stat().st_uid):
+        return False
+    if state.st_mode & stat.S_ISVTX or not state.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+        return True
+    try:
+        user, group = pwd.getpwuid(os.geteuid()).pw_name, grp.getgrgid(state.st_gid)
+    except KeyError:
+        return False
+    return not state.st_mode & stat.S_IWOTH and {group.gr_name, *group.gr_mem} == {user}
 
 
 def _compile(library: Path) -> None:

@@ -19,12 +19,14 @@ const Knobs* Learnt::find(std::string_view key) const {
 }
 
 void Learnt::add(std::string key, Knobs knobs) {
+  const Knobs* known = find(key);
+  if (is_full() || (known != nullptr && *known == knobs)) return;
   const std::size_t hash = std::hash<std::string_view>()(key);
   std::atomic<Node*>& chain = chains_[hash % chains_.size()];
   Node* node = new Node{hash, std::move(key), std::move(knobs), chain};
   while (!chain.compare_exchange_weak(node->next, node)) {
   }
-  is_empty_ = false;
+  ++size_;
 }
 
 }  // namespace gems

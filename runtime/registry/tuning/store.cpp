@@ -4,10 +4,11 @@
 
 #include "runtime/core/error.h"
 #include "runtime/core/file.h"
+#include "runtime/core/lifetime.h"
 #include "runtime/core/log.h"
 #include "runtime/core/settings.h"
+#include "runtime/kernel/cache_folder.h"
 #include "runtime/kernel/digest.h"
-#include "runtime/kernel/disk_cache.h"
 
 namespace gems {
 namespace {
@@ -15,12 +16,14 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
+constexpr std::string_view kPart = "tuning";
+/// Of the limit for kernels, this part more may go to results.
+constexpr std::int64_t kShareOfLimit = 16;
 constexpr std::int64_t kFormat = 1;
 constexpr std::uintmax_t kMostBytes = 1 << 20;
 
 /// Empty if there is no cache.
-fs::path folder_of(std::string_view op) {
-  const fs::path all = cache_part("tuning");
+fs::path folder_of(std::string_view op, const fs::path& all = cache_part(kPart)) {
   return all.empty() ? all : all / op;
 }
 
@@ -28,9 +31,11 @@ std::string name_for(std::string_view key) { return digest_of(key) + ".json"; }
 
 /// Null if it is no object, or there is no such member.
 const Json& member(const Json& json, const char* name) {
-  static const Json none;
+  struct None {
+    Json json;
+  };
   const auto found = json.find(name);
-  return found == json.end() ? none : *found;
+  return found == json.end() ? immortal<None>().json : *found;
 }
 
 /// What is not JSON gives something that has no members. Throws `io` if it cannot be read.
@@ -87,7 +92,7 @@ std::optional<StoredTuning> read(const fs::path& file) {
 std::vector<StoredTuning> read_tunings(std::string_view op) {
   std::vector<StoredTuning> all;
   std::error_code error;
-  if (!fs::exists(settings().cache_dir / "tuning", error)) return all;
+  if (!fs::exists(settings().cache_dir / kPart, error)) return all;
   for (fs::directory_iterator each(folder_of(op), error), end; !error && each != end;
        each.increment(error)) {
     if (each->path().extension() != ".json") continue;
@@ -104,21 +109,23 @@ std::optional<StoredTuning> read_tuning(std::string_view op, std::string_view ke
 }
 
 fs::path write_tuning(std::string_view op, const StoredTuning& tuning) {
-  const fs::path folder = settings().cache_max_bytes > 0 ? folder_of(op) : fs::path();
-  if (folder.empty()) return {};
-  fs::path file = folder / name_for(tuning.key);
+  if (settings().cache_max_bytes == 0) return {};
   const Json json{{"format", kFormat},
                   {"key", tuning.key},
                   {"knobs", tuning.knobs},
                   {"default_seconds", tuning.default_seconds},
                   {"tuned_seconds", tuning.tuned_seconds}};
   try {
+    const fs::path all = make_cache_part(kPart);
+    if (all.empty()) return {};
+    fs::path file = folder_of(op, all) / name_for(tuning.key);
     if (is_of_later_format(parse(file), file)) return {};
-    make_cache_folder(folder);
-    replace_file(file, {json.dump(2), "\n"});
+    make_cache_folder(file.parent_path());
+    replace_file(file, {json.dump(2), "\n"}, cache_file_mode());
+    trim_cache_part(all, settings().cache_max_bytes / kShareOfLimit);
     return file;
   } catch (const Error& error) {
-    warn_once("tuning " + folder.parent_path().string(),
+    warn_once("tuning " + settings().cache_dir.string(),
               fmt::format("[tuning] {} What is tuned lasts only as long as this process. Set "
                           "GEMS_CACHE_DIR to a folder of your own.",
                           error.what()));

@@ -86,6 +86,15 @@ bool admits(const Router& router, const Choice& choice, const Knobs::value_type&
   return choice.override == nullptr && knob != router.op.knobs.end() && knob->admits(value);
 }
 
+void warn_if_full(const Entry& op) {
+  if (!op.learnt.is_full()) return;
+  const std::string message = fmt::format(
+      "[tuning] {} has {} results, which is all that a process keeps. Other calls use the default "
+      "sizes. To start afresh, delete the folder 'tuning' in the cache.",
+      op.schema.name(), Learnt::kMost);
+  warn_once(message, message);
+}
+
 /// Null if the call has not been tuned.
 const Knobs* look_up(const Router& router, const Choice& choice) {
   Learnt& learnt = router.op.learnt;
@@ -93,6 +102,7 @@ const Knobs* look_up(const Router& router, const Choice& choice) {
     for (StoredTuning& each : read_tunings(router.call.op)) {
       if (!learnt.find(each.key)) learnt.add(std::move(each.key), std::move(each.knobs));
     }
+    warn_if_full(router.op);
     learnt.has_read_store = true;
   }
   if (learnt.is_empty()) return nullptr;
@@ -113,6 +123,7 @@ const Knobs* look_up(const Router& router, const Choice& choice) {
 
 void learn(const Entry& op, std::string key, Knobs knobs) {
   op.learnt.add(std::move(key), std::move(knobs));
+  warn_if_full(op);
   Registry::renew(op);
 }
 
@@ -229,7 +240,7 @@ const Knobs* tuned_knobs(const Router& router, const Choice& choice) {
 bool awaits_tuning(const Router& router, const Choice& choice) {
   const Settings& now = settings();
   return now.autotune && !now.deterministic && !now.check_bounds && is_tunable(router, choice) &&
-         look_up(router, choice) == nullptr;
+         look_up(router, choice) == nullptr && !router.op.learnt.is_full();
 }
 
 bool tune_if_asked(const Router& router, const Choice& choice) {

@@ -153,6 +153,34 @@ TEST_F(Stored, WithoutAUsableFolderItLastsForTheProcess) {
   EXPECT_THAT(log.messages(), ElementsAre(HasSubstr("lasts only as long as this process")));
 }
 
+TEST_F(Stored, TheOldestGoWhenTheyFillTheirShareOfTheLimit) {
+  const TempDir folder;
+  const ScopedEnv cache("GEMS_CACHE_DIR", folder.path());
+  const ScopedEnv limit("GEMS_CACHE_MAX_MB", "1");
+  const auto key = [](int n) { return std::to_string(n) + std::string(4000, 'k'); };
+  const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(100);
+  for (int n = 0; n < 50; ++n) {
+    fs::last_write_time(write_tuning("op", {key(n), {}}), long_ago + std::chrono::hours(n));
+  }
+  EXPECT_LE(read_tunings("op").size(), 16);
+  EXPECT_FALSE(read_tuning("op", key(0)));
+  EXPECT_TRUE(read_tuning("op", key(48)));
+}
+
+TEST_F(Stored, AProcessKeepsOnlySoManyAndThenStopsTuning) {
+  const CapturedLog log;
+  Learnt& learnt = Registry::instance().find(times.name).learnt;
+  for (std::size_t n = 0; n < 2 * Learnt::kMost; ++n) learnt.add("again", {{"tile", 256}});
+  EXPECT_FALSE(learnt.is_full());
+  for (std::size_t n = 0; n < Learnt::kMost; ++n) learnt.add(std::to_string(n), {});
+  EXPECT_EQ(learnt.find(std::to_string(Learnt::kMost - 1)), nullptr);
+
+  const ScopedOptions on({.autotune = true});
+  EXPECT_THAT(values_of(times(x, 2)), Each(6));
+  EXPECT_THAT(times.plans(), ElementsAre(4096));
+  EXPECT_THAT(log.messages(), ElementsAre(HasSubstr("which is all that a process keeps")));
+}
+
 TEST_F(Stored, AFolderThatOthersCanWriteToIsNotUsed) {
   const TempDir folder;
   const ScopedEnv cache("GEMS_CACHE_DIR", folder.path());

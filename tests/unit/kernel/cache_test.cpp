@@ -193,23 +193,82 @@ TEST_F(Cache, AnUnwritableFolderWarnsOnce) {
   EXPECT_THAT(log.messages(), ElementsAre(HasSubstr("Kernels run from memory")));
 }
 
+/// Whether the kernel for 1, which is on disk, is taken from there. It must run right either way.
+bool comes_from_disk() {
+  forget_kernels();
+  const auto before = stats().disk_cache_hits;
+  EXPECT_TRUE(loads_and_runs(1));
+  return stats().disk_cache_hits > before;
+}
+
 TEST_F(Cache, AFolderThatOthersCanWriteToIsUsedOnlyOnRequest) {
   ASSERT_TRUE(loads_and_runs(1));
-  for (const fs::path& shared : {cache_, cache_ / "kernels"}) {
+  for (const fs::path& shared : {folder_.path(), cache_, cache_ / "kernels"}) {
     const CapturedLog log;
-    const auto before = compiled();
     fs::permissions(shared, fs::perms::others_write, fs::perm_options::add);
-    forget_kernels();
-    EXPECT_TRUE(loads_and_runs(1));
-    EXPECT_EQ(compiled(), before + 1);
+    EXPECT_FALSE(comes_from_disk()) << shared;
+    EXPECT_TRUE(loads_and_runs(2));
+    EXPECT_EQ(entries().size(), 1);
 
     const ScopedEnv trust("GEMS_CACHE_TRUST", "1");
-    forget_kernels();
-    EXPECT_TRUE(loads_and_runs(1));
-    EXPECT_EQ(compiled(), before + 1);
-    EXPECT_THAT(log.messages(), ElementsAre(HasSubstr("only if GEMS_CACHE_TRUST=1")));
+    EXPECT_TRUE(comes_from_disk()) << shared;
+    EXPECT_THAT(log.messages(),
+                ElementsAre(testing::AllOf(HasSubstr("'" + fs::canonical(shared).string() + "'"),
+                                           HasSubstr("only if GEMS_CACHE_TRUST=1"))));
     fs::permissions(shared, fs::perms::others_write, fs::perm_options::remove);
   }
+}
+
+TEST_F(Cache, AStickyFolderMayBeAboveItButNotBeIt) {
+  const CapturedLog log;
+  const fs::perms like_tmp = fs::perms::all | fs::perms::sticky_bit;
+  ASSERT_TRUE(loads_and_runs(1));
+  fs::permissions(folder_.path(), like_tmp);
+  EXPECT_TRUE(comes_from_disk());
+  fs::permissions(cache_, like_tmp);
+  EXPECT_FALSE(comes_from_disk());
+}
+
+TEST_F(Cache, ALinkIsJudgedByWhereItLeads) {
+  const CapturedLog log;
+  const TempDir elsewhere;
+  ASSERT_TRUE(loads_and_runs(1));
+  fs::rename(cache_, elsewhere.path() / "moved");
+  fs::create_symlink(elsewhere.path() / "moved", cache_);
+  EXPECT_TRUE(comes_from_disk());
+  fs::permissions(elsewhere.path(), fs::perms::all);
+  EXPECT_FALSE(comes_from_disk());
+}
+
+TEST_F(Cache, AnEntryThatOthersCouldChangeIsReplaced) {
+  ASSERT_TRUE(loads_and_runs(1));
+  const fs::path entry = entries().at(0);
+  for (const fs::perms open : {fs::perms::group_write, fs::perms::others_write}) {
+    fs::permissions(entry, open, fs::perm_options::add);
+    EXPECT_FALSE(comes_from_disk());
+    EXPECT_TRUE(comes_from_disk());
+  }
+  fs::rename(entry, folder_.path() / "moved.so");
+  fs::create_symlink(folder_.path() / "moved.so", entry);
+  EXPECT_FALSE(comes_from_disk());
+  EXPECT_TRUE(comes_from_disk());
+}
+
+TEST_F(Cache, WhatAnotherUserOrGroupOwnsIsNotUsed) {
+  if (geteuid() != 0) GTEST_SKIP() << "Only root can give files away.";
+  constexpr uid_t kOther = 4321;
+  const CapturedLog log;
+  ASSERT_TRUE(loads_and_runs(1));
+  for (const fs::path& theirs : {folder_.path(), cache_, cache_ / "kernels", entries().at(0)}) {
+    ASSERT_EQ(chown(theirs.c_str(), kOther, getegid()), 0);
+    EXPECT_FALSE(comes_from_disk()) << theirs;
+    ASSERT_EQ(chown(theirs.c_str(), 0, getegid()), 0);
+  }
+  // Root's group has its name and no members, as a user's private one does.
+  fs::permissions(folder_.path(), fs::perms::group_all, fs::perm_options::add);
+  EXPECT_TRUE(comes_from_disk());
+  ASSERT_EQ(chown(folder_.path().c_str(), 0, kOther), 0);
+  EXPECT_FALSE(comes_from_disk());
 }
 
 TEST_F(Cache, ANewFolderIsPrivateUnderAnyUmask) {
@@ -218,7 +277,22 @@ TEST_F(Cache, ANewFolderIsPrivateUnderAnyUmask) {
   EXPECT_TRUE(loads_and_runs(1));
   umask(usual);
   EXPECT_EQ(fs::status(cache_ / "kernels").permissions(), fs::perms::owner_all);
+  EXPECT_TRUE(comes_from_disk());
   EXPECT_THAT(log.messages(), IsEmpty());
+}
+
+TEST_F(Cache, AnEntryServesOnlyItsOwnOptionsAndArch) {
+  ASSERT_TRUE(loads_and_runs(1));
+  {
+    const ScopedEnv checked("GEMS_CHECK_BOUNDS", "1");
+    EXPECT_FALSE(comes_from_disk());
+  }
+  EXPECT_TRUE(comes_from_disk());
+  for (const std::string& name : runnable_archs()) {
+    const bool is_usual = name == Device().arch();
+    const ScopedEnv arch("GEMS_CPU_ARCH", name);
+    EXPECT_EQ(comes_from_disk(), is_usual) << name;
+  }
 }
 
 TEST_F(Cache, WithoutJitOnlyCachedKernelsLoad) {
