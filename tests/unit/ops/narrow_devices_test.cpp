@@ -1,5 +1,8 @@
 // Every operator on a device that lacks a type.
 
+#include "runtime/kernel/digest.h"
+#include "runtime/registry/conformance/sample.h"
+#include "runtime/registry/registry.h"
 #include "tests/unit/ops/compare.h"
 
 namespace gems::test {
@@ -33,6 +36,27 @@ TEST(NarrowDevice, EmulatesBf16WithTheSameRounding) {
     EXPECT_EQ(stats().calls(Route::emulated), before + 1) << op;
     EXPECT_THAT(trace(op, arguments), Each(Not(HasSubstr("bf16")))) << op;
   });
+}
+
+TEST(NarrowDevice, NoOperatorHidesF64InAKernelForOtherTypes) {
+  const ScopedEnv lacking("GEMS_DISABLE_TYPES", "fp64");
+  conformance::SampleBook book;
+  conformance::add_builtin_samples(book);
+  for (const auto& [op, samples] : book) {
+    const Schema& schema = Registry::instance().find(op).schema;
+    std::size_t kernels = 0;
+    for (const conformance::Sample& sample : samples) {
+      const std::string story = sample.describe(schema);
+      if (story.find("f64") != std::string::npos || sample.is_refused) continue;
+      const auto arguments = sample.arguments_for(
+          schema, [](const auto& spec, std::size_t /*position*/) { return spec.placeholder(); });
+      for (const std::string& text : trace(op, arguments)) {
+        EXPECT_EQ(without_locations(text).find("f64"), std::string::npos) << story;
+        ++kernels;
+      }
+    }
+    EXPECT_GT(kernels, 0) << op;
+  }
 }
 
 TEST(NarrowDevice, GetsF32KernelsWithNo64BitTypeInThem) {

@@ -87,6 +87,28 @@ TEST(PointwiseOp, IntegersWrapAndBooleansAreLogic) {
   EXPECT_THAT(values_of(mul(a, b)), ElementsAre(0, 0, 0, 1));
 }
 
+TEST(PointwiseOp, DivisionHasPyTorchsSignsAndRaisesNoSignal) {
+  const CapturedLog log;
+  const OperatorFilter to_the_references{.exclude = {"floor_divide", "remainder"}};
+  for (const OperatorFilter& filter : {to_the_references, OperatorFilter()}) {
+    set_operator_filter(filter);
+    for (const DType type : {i32, i64}) {
+      const std::int64_t least = type == i32 ? INT32_MIN : INT64_MIN;
+      const Tensor x = tensor_of(type, {5}, {7, -7, 7, -7, least});
+      const Tensor y = tensor_of(type, {5}, {2, 2, -2, -2, -1});
+      EXPECT_THAT(values_of(floor_divide(x, y)), ElementsAre(3, -4, -4, 3, least));
+      EXPECT_THAT(values_of(remainder(x, y)), ElementsAre(1, 1, -1, -1, 0));
+      y.set({1}, 0);
+      EXPECT_THAT([&] { floor_divide(x, y); }, Invalid("integers cannot be divided by that"));
+      EXPECT_THAT([&] { remainder(x, 0); }, Invalid("integers cannot be divided by that"));
+    }
+    const Tensor x = tensor_of(f32, {4}, {7.5, -7.5, 7.5, -7.5});
+    const Tensor y = tensor_of(f32, {4}, {2, 2, -2, -2});
+    EXPECT_THAT(values_of(floor_divide(x, y)), ElementsAre(3, -4, -4, 3));
+    EXPECT_THAT(values_of(remainder(x, y)), ElementsAre(1.5, 0.5, -0.5, -1.5));
+  }
+}
+
 TEST(PointwiseOp, PromotesAsPyTorchDoes) {
   const auto type_of = [](const Argument& a, const Argument& b) {
     return explain("add", {a, b}).outputs[0].dtype();

@@ -64,6 +64,9 @@ TEST_P(Reductions, PropagateNanAndTakeTheFirstOfTies) {
       EXPECT_THAT(values_of(argmax(input, dim)),
                   ElementsAre(0, length / 2, length / 2, length - 1));
       EXPECT_THAT(values_of(amax(input, {dim})), ElementsAre(-kInf, 5, IsNan(), -1e38F));
+      const auto [largest, where] = max(input, dim);
+      EXPECT_THAT(values_of(largest), ElementsAre(-kInf, 5, IsNan(), -1e38F));
+      EXPECT_EQ(values_of(where), values_of(argmax(input, dim)));
       EXPECT_THAT(values_of(sum(input, {dim})), ElementsAre(-kInf, -kInf, IsNan(), -kInf));
     }
   }
@@ -108,10 +111,21 @@ TEST(Reduction, HandlesEmptyTensors) {
   const Tensor none = Tensor::empty({0, 3}, f32);
   EXPECT_THAT(values_of(sum(none, {0})), ElementsAre(0, 0, 0));
   EXPECT_THAT(values_of(sum(none)), ElementsAre(0));
+  EXPECT_THAT(values_of(prod(none, {0})), ElementsAre(1, 1, 1));
+  EXPECT_THAT(values_of(mean(none)), ElementsAre(IsNan()));
+  EXPECT_THAT([&] { max(none); }, Invalid("empty"));
   EXPECT_EQ(to_string(amax(none, {1})), "f32[0]");
   const auto refused = Invalid("Dimension 0 of f32[0,3] is empty");
   EXPECT_THAT([&] { amax(none); }, refused);
   EXPECT_THAT([&] { argmax(none, 0); }, refused);
+}
+
+TEST(Reduction, OfAZeroDimTensorIsItsElement) {
+  const Tensor x = filled(f32, {}, 3);
+  for (const Tensor& result : {sum(x), prod(x), mean(x), max(x), amax(x, {0})}) {
+    EXPECT_EQ(to_string(result), "f32[]");
+    EXPECT_THAT(values_of(result), ElementsAre(3));
+  }
 }
 
 TEST(Reduction, RefusesBadDimensions) {
