@@ -146,7 +146,9 @@ void bind_device(nb::module_& module) {
       .def_prop_ro(
           "shortcut", [](Device self) { return without_gil([&] { return self.shortcut(); }); },
           "Its API, its platform and its place in that, like 'opencl,0,1'.")
-      .def_prop_ro("name", &Device::name, "The model, such as 'NVIDIA H100'.")
+      .def_prop_ro(
+          "name", [](const Device& self) { return as_str(self.name()); },
+          "The model, such as 'NVIDIA H100'.")
       .def_prop_ro("vendor", &Device::vendor)
       .def_prop_ro("kind", &Device::kind, "The vendor's word for its devices, such as 'cuda'.")
       .def_prop_ro("index", &Device::index, "Its place among the vendor's devices.")

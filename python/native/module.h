@@ -41,6 +41,13 @@ void raise_current_exception() noexcept;
 
 inline const char* type_name_of(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 
+/// For names from kernels, plug-ins and drivers. Bytes that are not UTF-8 become U+FFFD.
+inline nb::str as_str(std::string_view text) {
+  PyObject* result = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(result);
+}
+
 /// From a `Device`, a name, an index or a `torch.device`; None is the default device.
 Device device_from(nb::handle device);
 

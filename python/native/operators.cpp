@@ -107,15 +107,19 @@ nb::object operator_function(const std::string& name, const std::string& doc) {
   return nb::steal(function);
 }
 
-nb::object or_none(const std::string& text) { return text.empty() ? nb::none() : nb::cast(text); }
+nb::object or_none(const std::string& text) {
+  return text.empty() ? nb::none() : nb::object(as_str(text));
+}
 
 nb::dict as_dict(const OperatorInfo& op) {
   nb::dict result;
   result["name"] = op.name;
-  result["schema"] = op.schema;
+  result["schema"] = as_str(op.schema);
   result["family"] = or_none(op.family);
   result["summary"] = or_none(op.summary);
-  result["implementations"] = op.implementations;
+  nb::list implementations;
+  for (const std::string& name : op.implementations) implementations.append(as_str(name));
+  result["implementations"] = implementations;
   return result;
 }
 
@@ -140,8 +144,8 @@ nb::dict explain_call(std::string_view op, const nb::list& positional, const nb:
   nb::list rejected;
   for (const Rejection& rejection : story.rejected) {
     const nb::dict item;
-    item["implementation"] = rejection.implementation;
-    item["reason"] = rejection.reason;
+    item["implementation"] = as_str(rejection.implementation);
+    item["reason"] = as_str(rejection.reason);
     rejected.append(item);
   }
   nb::list outputs;
@@ -192,7 +196,7 @@ nb::dict tune_call(std::string_view op, const nb::list& positional, const nb::di
   nb::dict result;
   result["op"] = op;
   result["device"] = found.device.id();
-  result["implementation"] = found.implementation;
+  result["implementation"] = as_str(found.implementation);
   result["key"] = found.key;
   result["default_knobs"] = found.default_knobs;
   result["tuned_knobs"] = found.tuned_knobs;
@@ -268,12 +272,12 @@ void bind_operators(nb::module_& module) {
   kernel
       .def("__init__", load_kernel, "ttir"_a, "device"_a = nb::none(),
            "Takes it from a cache, or compiles it.")
-      .def_prop_ro("name", &CompiledKernel::name)
+      .def_prop_ro("name", [](const CompiledKernel& self) { return as_str(self.name()); })
       .def("launch", launch, "grid"_a, "arguments"_a,
            "Runs a grid of up to three axes.\n\nArguments come in the order of the `tt.func`: a "
            "tensor for each pointer, and a number for the rest.")
       .def("__repr__",
-           [](const CompiledKernel& self) { return fmt::format("<gems.Kernel {}>", self.name()); });
+           [](const CompiledKernel& self) { return as_str("<gems.Kernel " + self.name() + ">"); });
 }
 
 }  // namespace gems::python

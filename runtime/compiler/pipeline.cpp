@@ -18,6 +18,7 @@
 #include "runtime/compiler/passes.h"
 #include "runtime/core/error.h"
 #include "runtime/core/file.h"
+#include "runtime/kernel/ttir_text.h"
 
 namespace gems::compiler {
 
@@ -107,7 +108,8 @@ struct Pipeline::State {
   }
 
   OwningOpRef<ModuleOp> parse(const KernelSource& source) {
-    diagnostics.clear();
+    diagnostics = fault_in_text(source.ttir);
+    expect(diagnostics.empty());
     reports = {.check_bounds = source.check_bounds};
     const ParserConfig config(&context, /*verifyAfterParse=*/false);
     auto module = parseSourceString<ModuleOp>(source.ttir, config, "TTIR");

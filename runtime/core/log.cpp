@@ -6,6 +6,7 @@
 #include <array>
 #include <unordered_set>
 
+#include "runtime/core/escape.h"
 #include "runtime/core/file.h"
 #include "runtime/core/hook.h"
 #include "runtime/core/lifetime.h"
@@ -35,13 +36,14 @@ bool is_logged(LogLevel level) { return level >= settings().log_level; }
 
 void log(LogLevel level, std::string_view message) {
   if (!is_logged(level)) return;
+  const std::string line = printable(message);
   if (const auto sink = immortal<Hook<LogSink>>().get()) {
-    (*sink)(level, message);
+    (*sink)(level, line);
     return;
   }
   constexpr std::array kNames{"debug", "info", "warning", "error"};
   write_all(STDERR_FILENO,
-            fmt::format("gems: {}: {}\n", kNames.at(static_cast<std::size_t>(level)), message));
+            fmt::format("gems: {}: {}\n", kNames.at(static_cast<std::size_t>(level)), line));
 }
 
 void print_lines(std::string_view lines) {

@@ -12,6 +12,7 @@
 #include "runtime/core/pinned_settings.h"
 #include "runtime/core/placement.h"
 #include "runtime/core/text.h"
+#include "runtime/core/user_text.h"
 
 namespace gems {
 namespace {
@@ -36,11 +37,7 @@ std::filesystem::path cache_dir() {
   return {};
 }
 
-std::vector<std::string> names(const char* name) {
-  std::vector<std::string> list = split(normalized(variable(name)), ',');
-  std::erase(list, "");
-  return list;
-}
+std::vector<std::string> names(const char* name) { return names_in_list(variable(name)); }
 
 Capabilities enabled_types() {
   Capabilities enabled;

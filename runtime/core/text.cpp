@@ -28,10 +28,18 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n\f\v";
-  const std::size_t first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+  // The last three come with text from a web page or an editor, and do not show either: the
+  // no-break space, the zero-width space and the byte-order mark.
+  constexpr auto kSpaces = std::to_array<std::string_view>(
+      {" ", "\t", "\r", "\n", "\f", "\v", "\xc2\xa0", "\xe2\x80\x8b", "\xef\xbb\xbf"});
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view space : kSpaces) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
 }
 
 std::string normalized(std::string_view text) {
@@ -64,6 +72,10 @@ std::string suggestion(std::string_view name, std::span<const std::string> candi
   const std::string* nearest = nullptr;
   std::size_t least = std::max<std::size_t>(2, wanted.size() / 3) + 1;
   for (const std::string& candidate : candidates) {
+    // They differ by that much at least, and comparing long names takes long.
+    if (std::max(wanted.size(), candidate.size()) - std::min(wanted.size(), candidate.size()) >=
+        least)
+      continue;
     const std::size_t distance = edit_distance(wanted, candidate);
     if (distance < least && distance < candidate.size()) {
       least = distance;

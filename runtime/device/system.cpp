@@ -36,16 +36,6 @@ std::vector<std::string> loaded_libraries() {
   return names;
 }
 
-/// The pattern that matches only `text`.
-std::string escaped(std::string_view text) {
-  std::string pattern;
-  for (const char c : text) {
-    if (c == '*' || c == '?' || c == '[' || c == '\\') pattern += '\\';
-    pattern += c;
-  }
-  return pattern;
-}
-
 }  // namespace
 
 System this_system(const fs::path& root) {
@@ -76,8 +66,34 @@ std::string this_machine() {
   return names.machine;
 }
 
+std::string exact_pattern(std::string_view text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (c == '*' || c == '?' || c == '[' || c == '\\') pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
+std::string in_any_case(std::string_view pattern) {
+  std::string result;
+  for (const char c : pattern) {
+    result += c >= 'a' && c <= 'z' ? std::string{'[', c, static_cast<char>(c - 'a' + 'A'), ']'}
+                                   : std::string{c};
+  }
+  return result;
+}
+
+fs::path file_in(const fs::path& folder, std::string_view name) {
+  const std::vector<fs::path> spellings = find_files(folder, in_any_case(name));
+  // They are sorted, so lower case comes last.
+  std::error_code ignored;
+  return !spellings.empty() && is_regular_file(spellings.back(), ignored) ? spellings.back()
+                                                                          : fs::path();
+}
+
 std::vector<fs::path> find_files(const fs::path& root, std::string_view pattern) {
-  const fs::path whole = escaped(root.native()) / fs::path(pattern).relative_path();
+  const fs::path whole = exact_pattern(root.native()) / fs::path(pattern).relative_path();
   glob_t matches{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
   if (glob(whole.c_str(), GLOB_NOSORT, nullptr, &matches) != 0) return {};

@@ -45,4 +45,13 @@ std::string this_machine();
 std::vector<std::filesystem::path> find_files(const std::filesystem::path& root,
                                               std::string_view pattern);
 
+/// The pattern that matches only `text`.
+std::string exact_pattern(std::string_view text);
+
+/// A pattern in lower case, made to match any letter case.
+std::string in_any_case(std::string_view pattern);
+
+/// The regular file of this name, in lower case or else in any. Empty if the folder has none.
+std::filesystem::path file_in(const std::filesystem::path& folder, std::string_view name);
+
 }  // namespace gems

@@ -7,6 +7,7 @@
 // NDEBUG would turn those assertions into assumptions, which is worse.
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
+#define TOML_MAX_NESTED_VALUES 16
 #include <toml++/toml.h>
 
 #include <filesystem>

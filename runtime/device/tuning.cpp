@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "runtime/core/error.h"
-#include "runtime/core/file.h"
 #include "runtime/core/text.h"
+#include "runtime/core/user_text.h"
+#include "runtime/device/system.h"
 #include "runtime/device/toml.h"
 
 namespace gems {
@@ -14,6 +16,7 @@ namespace {
 struct Reader {
   const VendorRecord& vendor;
   std::vector<TuningRule> rules = {};
+  std::set<std::tuple<std::string, std::string, std::string, bool>> given = {};
 
   [[noreturn]] void refuse(const toml::node& node, std::string_view cause) const {
     fail(ErrorCode::io, "'{}' at line {}: {}.", tuning_file(vendor).string(),
@@ -26,9 +29,7 @@ struct Reader {
   }
 
   void add(TuningRule rule, const toml::node& node) {
-    for (const TuningRule& other : rules) {
-      if (other.arch != rule.arch || other.table != rule.table || other.key != rule.key) continue;
-      if (other.lists_candidates != rule.lists_candidates) continue;
+    if (!given.emplace(rule.arch, rule.table, rule.key, rule.lists_candidates).second) {
       refuse(node, fmt::format("'{}' is given twice for {}", rule.key, rule.table));
     }
     rules.push_back(std::move(rule));
@@ -85,15 +86,16 @@ struct Reader {
 }  // namespace
 
 std::filesystem::path tuning_file(const VendorRecord& vendor) {
-  return vendor.file.parent_path() / "tuning.toml";
+  constexpr std::string_view kName = "tuning.toml";
+  const std::filesystem::path folder = vendor.file.parent_path();
+  return vendor.is_builtin ? folder / kName : file_in(folder, kName);
 }
 
 std::vector<TuningRule> load_tuning(const VendorRecord& vendor) {
   const std::filesystem::path file = tuning_file(vendor);
-  std::error_code ignored;
-  if (vendor.is_builtin ? vendor.builtin_tuning.empty() : !exists(file, ignored)) return {};
+  if (vendor.is_builtin ? vendor.builtin_tuning.empty() : file.empty()) return {};
   const toml::table top =
-      parse_toml(vendor.is_builtin ? std::string(vendor.builtin_tuning) : read_file(file), file);
+      parse_toml(vendor.is_builtin ? std::string(vendor.builtin_tuning) : read_text(file), file);
   check_format(top["format"].value_exact<std::int64_t>(), file);
 
   Reader reader{vendor};

@@ -5,10 +5,10 @@
 #include <functional>
 
 #include "runtime/core/error.h"
-#include "runtime/core/file.h"
 #include "runtime/core/log.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/text.h"
+#include "runtime/core/user_text.h"
 #include "runtime/device/once.h"
 #include "runtime/device/system.h"
 #include "runtime/device/vendor_toml.h"
@@ -28,13 +28,27 @@ constexpr auto kBuiltIn = std::to_array<EmbeddedFile>({
 #include "builtin_vendors.inc"
 });
 
+/// Some editors add ".txt" to a name, and some file managers hide it.
+void note_misnamed(const fs::path& folder, std::vector<std::string>& faults) {
+  for (const fs::path& file : find_files(folder, in_any_case("*.toml.txt"))) {
+    if (!file_in(folder, normalized(file.stem().native())).empty()) continue;
+    faults.push_back(
+        fmt::format("[vendors] '{}' is ignored. Take .txt off its name.", file.string()));
+  }
+}
+
 /// The folder's own record or, if it has none, those of the folders in it, by name.
 std::vector<fs::path> record_files(const fs::path& folder, std::vector<std::string>& faults) {
-  std::vector<fs::path> files = find_files(folder, "vendor.toml");
-  if (files.empty()) files = find_files(folder, "*/vendor.toml");
-  std::error_code error;
-  std::erase_if(files, [&](const fs::path& file) { return !fs::is_regular_file(file, error); });
+  constexpr std::string_view kName = "vendor.toml";
+  const bool has_own = !file_in(folder, kName).empty();
+  if (!has_own) note_misnamed(folder, faults);
+  std::vector<fs::path> files;
+  for (const fs::path& each : has_own ? std::vector{folder} : find_files(folder, "*")) {
+    note_misnamed(each, faults);
+    if (fs::path file = file_in(each, kName); !file.empty()) files.push_back(std::move(file));
+  }
   if (files.empty()) {
+    std::error_code error;
     const fs::directory_iterator listing(folder, error);
     faults.push_back(
         fmt::format("[vendors] GEMS_VENDOR_PATH names '{}', where no record was found{}. Name a "
@@ -59,7 +73,7 @@ std::vector<VendorRecord> outside_records(std::span<const fs::path> folders,
   for (const fs::path& folder : folders) {
     for (const fs::path& file : record_files(folder, faults)) {
       try {
-        VendorRecord record = parse_vendor_toml(read_file(file), file);
+        VendorRecord record = parse_vendor_toml(read_text(file), file);
         if (record.name == "cpu") keep_the_cpu_working(record);
         if (!find_vendor(records, record.name)) records.push_back(std::move(record));
       } catch (const Error& error) {

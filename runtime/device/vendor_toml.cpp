@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "runtime/core/error.h"
+#include "runtime/core/escape.h"
 #include "runtime/core/text.h"
+#include "runtime/core/user_text.h"
+#include "runtime/device/system.h"
 #include "runtime/device/toml.h"
 
 namespace gems {
@@ -38,7 +41,7 @@ class Fields {
 
   /// Trimmed, and empty if unset.
   std::string text(std::string_view key) {
-    return std::string(trim(value<std::string>(key, "a string in quotes").value_or("")));
+    return tidied(key, value<std::string>(key, "a string in quotes").value_or(""));
   }
 
   /// Trimmed, less the empty ones. One string stands for a list of one.
@@ -46,8 +49,8 @@ class Fields {
     Strings items;
     const auto add = [&](const toml::node& node) {
       if (!node.is_string()) refuse_type(key, "a string or a list of strings");
-      const std::string_view item = trim(node.as_string()->get());
-      if (!item.empty()) items.emplace_back(item);
+      std::string item = tidied(key, node.as_string()->get());
+      if (!item.empty()) items.push_back(std::move(item));
     };
     const toml::node* node = find(key);
     if (node && node->is_array()) {
@@ -62,6 +65,15 @@ class Fields {
     Strings items = list(key);
     std::ranges::transform(items, items.begin(), normalized);
     return items;
+  }
+
+  /// Each string may be a whole list, as in a variable.
+  Strings names(std::string_view key) {
+    Strings all;
+    for (const std::string& item : list(key)) {
+      std::ranges::move(names_in_list(item), std::back_inserter(all));
+    }
+    return all;
   }
 
   /// A list of words, or one string that is split at its spaces.
@@ -82,6 +94,12 @@ class Fields {
   }
 
  private:
+  /// The system would take a name to end at a zero.
+  std::string tidied(std::string_view key, std::string_view text) const {
+    if (text.find('\0') != std::string_view::npos) refuse("has a zero character in '{}'.", key);
+    return std::string(trim(text));
+  }
+
   const toml::node* find(std::string_view key) {
     known_.emplace_back(key);
     return table_.get(key);
@@ -127,10 +145,13 @@ void anchor_paths(VendorRecord& record, const fs::path& folder) {
   const auto anchor_if_path = [&](std::string& name) {
     if (name.find('/') != std::string::npos) anchor(name);
   };
+  const auto anchor_pattern = [&](std::string& pattern) {
+    pattern = exact_pattern(folder.native()) / fs::path(pattern).lexically_normal();
+  };
   std::ranges::for_each(record.libraries, anchor_if_path);
   std::ranges::for_each(record.library_folders, anchor);
-  std::ranges::for_each(record.device_nodes, anchor);
-  std::ranges::for_each(record.driver_files, anchor);
+  std::ranges::for_each(record.device_nodes, anchor_pattern);
+  std::ranges::for_each(record.driver_files, anchor_pattern);
   std::ranges::for_each(record.probe.folders, anchor);
   if (!record.probe.command.empty()) anchor_if_path(record.probe.command.front());
   if (!record.plugin.empty()) record.plugin = folder / record.plugin.lexically_normal();
@@ -159,7 +180,7 @@ VendorRecord parse_vendor_toml(std::string_view text, const fs::path& file) {
   record.libraries = fields.list("library");
   record.library_folders = fields.list("library_folders");
   record.plugin = fields.text("plugin");
-  record.unused = fields.lower_case_list("unused");
+  record.unused = fields.names("unused");
   record.machine = normalized(fields.text("machine"));
   record.priority = fields.integer("priority").value_or(record.priority);
   record.by_request = fields.flag("by_request", false);
@@ -177,6 +198,9 @@ VendorRecord parse_vendor_toml(std::string_view text, const fs::path& file) {
   check_name(fields, "vendor", record.name);
   check_name(fields, "device_name", record.device_name);
   for (const std::string& alias : record.aliases) check_name(fields, "aliases", alias);
+  if (printable(record.dispatch_key) != record.dispatch_key) {
+    fields.refuse("has a control character in 'dispatch_key'.");
+  }
   if (record.dispatch_key.empty()) record.dispatch_key = upper_case(record.device_name);
   anchor_paths(record, file.parent_path());
   return record;

@@ -3,7 +3,7 @@
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/compiler/*)
 file(GLOB codegens CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/vendors/*/codegen/*)
 list(APPEND compiler_sources ${codegens} ${PROJECT_SOURCE_DIR}/cmake/EmbedMathLibrary.cmake)
-foreach(shared IN ITEMS protocol.h protocol.cpp report_format.h)
+foreach(shared IN ITEMS protocol.h protocol.cpp report_format.h ttir_text.h ttir_text.cpp)
   list(APPEND compiler_sources ${CMAKE_CURRENT_SOURCE_DIR}/${shared})
 endforeach()
 set(identity ${PROJECT_BINARY_DIR}/generated/compiler_identity.h)
@@ -17,7 +17,7 @@ add_custom_command(
 add_custom_target(gems_compiler_identity DEPENDS ${identity})
 add_dependencies(gems_generated gems_compiler_identity)
 
-gems_part(gems_protocol SOURCES protocol.cpp USES gems_core)
+gems_part(gems_protocol SOURCES protocol.cpp ttir_text.cpp USES gems_core)
 add_dependencies(gems_protocol gems_compiler_identity)
 
 gems_part(gems_kernel USES gems_device gems_protocol SOURCES

@@ -12,6 +12,7 @@
 
 #include "runtime/core/cpu_count.h"
 #include "runtime/core/error.h"
+#include "runtime/core/escape.h"
 #include "runtime/core/file.h"
 #include "runtime/core/fork.h"
 #include "runtime/core/lifetime.h"
@@ -20,6 +21,7 @@
 #include "runtime/core/stats.h"
 #include "runtime/core/text.h"
 #include "runtime/kernel/disk_cache.h"
+#include "runtime/kernel/ttir_text.h"
 
 namespace gems {
 namespace {
@@ -182,8 +184,9 @@ std::unique_ptr<Compiler> hire(const fs::path& program) {
   // Describing a kernel is the first part of compiling it, for any target.
   std::string task = request[0] == kDescribeOnly ? "" : " --target " + request[0];
   if (!request[3].empty()) task += " --" + request[3];
-  std::string advice = fmt::format("To reproduce it, run: '{}'{} '{}'", compiler_path().string(),
-                                   task, file.string());
+  std::string advice =
+      fmt::format("To reproduce it, run: {}{} {}", shell_quoted(compiler_path().native()), task,
+                  shell_quoted(file.native()));
   try {
     replace_file(file, {request[1]});
   } catch (const Error& error) {
@@ -252,6 +255,9 @@ std::string compiler_obstacle() {
 KernelBinary run_compiler(const KernelSource& source, const std::string& target,
                           const std::string& key) {
   if (const std::string obstacle = compiler_obstacle(); !obstacle.empty()) throw NoKernel(obstacle);
+  if (const std::string fault = fault_in_text(source.ttir); !fault.empty()) {
+    fail(ErrorCode::compile_failed, "[compile] The kernel is refused: {}", fault);
+  }
   const std::string mode(source.check_bounds ? kCheckBounds : "");
   return exchange({target, std::string(source.ttir), dump_prefix(key), mode}, key);
 }

@@ -81,15 +81,22 @@ bool read(std::string_view bytes, KernelParameter& it) {
 
 std::string field(const report::Operand& it) { return fields(it.format, it.bits, it.shape); }
 bool read(std::string_view bytes, report::Operand& it) {
-  return read_fields(bytes, it.format, it.bits, it.shape) && it.bits > 0 && it.bits <= 64 &&
-         std::ranges::count(it.shape, 0) == 0;
+  std::int64_t lanes = 1;
+  const auto fits = [&](std::int64_t size) {
+    return size > 0 && size <= kMaxLanes && (lanes *= size) <= kMaxLanes;
+  };
+  return read_fields(bytes, it.format, it.bits, it.shape) &&
+         it.format <= report::Operand::Format::hexadecimal && it.bits > 0 && it.bits <= 64 &&
+         std::ranges::all_of(it.shape, fits);
 }
 
 std::string field(const report::Site& it) {
   return fields(it.kind, it.text, it.place, it.caller, it.operands);
 }
 bool read(std::string_view bytes, report::Site& it) {
-  return read_fields(bytes, it.kind, it.text, it.place, it.caller, it.operands);
+  using enum report::Site::Kind;
+  return read_fields(bytes, it.kind, it.text, it.place, it.caller, it.operands) &&
+         it.kind <= atomic && (it.kind == print || it.operands.size() == 1);
 }
 
 template <class T>

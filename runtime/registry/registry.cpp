@@ -196,8 +196,13 @@ std::optional<std::string> Registry::hint_if_unknown(std::string_view name, Name
   }
   if (std::ranges::count(names, name) > 0) return std::nullopt;
   // Such as "softmax.generic", which is listed with the overrides but goes by its operator's name.
-  const std::string hint = suggestion(name, names);
-  return hint.empty() ? suggestion(name.substr(0, name.find('.')), names) : hint;
+  const std::string_view first_part = name.substr(0, name.find('.'));
+  // Such as "aten::softmax" or "torch.softmax".
+  const std::string_view last_part = name.substr(name.find_last_of(".:") + 1);
+  for (const std::string_view part : {name, first_part, last_part}) {
+    if (std::string hint = suggestion(part, names); !hint.empty()) return hint;
+  }
+  return "";
 }
 
 Registration::~Registration() {

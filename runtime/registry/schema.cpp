@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "runtime/core/error.h"
+#include "runtime/core/escape.h"
 #include "runtime/core/lifetime.h"
 #include "runtime/core/text.h"
 
@@ -15,6 +16,10 @@ struct KindNames {
   std::string_view in_schema;
   std::string_view in_words;
 };
+
+constexpr std::size_t kLongestSchema = 16384;
+/// An operator's name becomes a folder's.
+constexpr std::size_t kLongestName = 255;
 
 /// In the order of `ParameterKind`.
 constexpr std::array<KindNames, 10> kKinds{{{"Tensor", "a tensor"},
@@ -153,11 +158,19 @@ Schema::Schema(std::string_view text) : text_(std::make_shared<const std::string
   constexpr std::string_view kArrow = ") -> ";
   text = *text_;
   name_ = text.substr(0, text.find('('));
+  if (text.size() > kLongestSchema) {
+    fail(ErrorCode::usage, "[{:.40}] The schema has {} characters, and the limit is {}.",
+         printable(name_), text.size(), kLongestSchema);
+  }
   const std::size_t arrow = text.rfind(kArrow);
   if (name_.empty() || arrow == std::string_view::npos || arrow <= name_.size())
     refuse("The schema is malformed: it must be like 'name(Tensor input) -> Tensor'.");
   if (!is_name(name_, ":"))
     refuse("An operator's name must be lower-case letters, digits, _ and :.");
+  if (name_.size() > kLongestName) {
+    refuse(fmt::format("The name has {} characters, and the limit is {}.", name_.size(),
+                       kLongestName));
+  }
   parse_parameters(text.substr(name_.size() + 1, arrow - name_.size() - 1));
   parse_results(text.substr(arrow + kArrow.size()));
 }

@@ -80,3 +80,8 @@ def test_the_bounds_check_is_an_exception():
     with gems.configured(check_bounds=True), pytest.raises(gems.KernelError, match="fill"):
         gems.Kernel(FILL).launch((1, 1, 3), memory[:2], 7)
     assert memory[2] == 0
+
+
+def test_a_name_that_is_not_utf8_is_still_shown():
+    kernel = gems.Kernel(FILL.replace("@fill", r'@"%s{}\0A\FF"'))
+    assert (kernel.name, repr(kernel)) == ("%s{}\n\ufffd", "<gems.Kernel %s{}\n\ufffd>")

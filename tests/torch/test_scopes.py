@@ -114,6 +114,15 @@ def test_an_unknown_name_changes_nothing(argument):
         assert served() == {"add"}
 
 
+def test_a_list_may_be_a_files_text_or_its_lines():
+    text = "\ufeffAdd\r\n\r\n# Not mul.\r\n 'aten::Softmax',\r\n"
+    with use_gems(include=["add", "softmax"]):
+        expected = served()
+    for include in (text, text.splitlines(keepends=True)):
+        with use_gems(include=include):
+            assert served() == expected
+
+
 def test_a_declined_call_goes_to_pytorch_and_is_counted():
     z = torch.tensor([1 + 2j])
     with use_gems(), counted() as calls:

@@ -28,6 +28,17 @@ def test_device_print(capsys):
         assert value in line.partition(prefix)[2]
 
 
+def test_a_prefix_that_looks_like_ir_is_printed_as_it_is(capsys):
+    prefix = '"\\ %x: !tt.ptr<f32> {tt.divisibility = 16 : i32} loc(%n)'
+
+    @triton.jit
+    def kernel(prefix: tl.constexpr):
+        tl.device_print(prefix, tl.program_id(0))
+
+    kernel[(1,)](prefix)
+    assert prefix in capsys.readouterr().out
+
+
 @triton.jit
 def check_positive(x, n):
     i = tl.arange(0, 8)

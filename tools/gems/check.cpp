@@ -8,6 +8,7 @@
 
 #include "gems/call.h"
 #include "runtime/core/error.h"
+#include "runtime/core/escape.h"
 #include "runtime/core/text.h"
 #include "tools/gems/commands.h"
 #include "tools/gems/progress.h"
@@ -54,10 +55,7 @@ std::string shell_word(std::string_view text) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("_-.:/").find(c) != std::string_view::npos;
   };
-  if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
-  return word + "'";
+  return std::ranges::all_of(text, is_plain) ? std::string(text) : shell_quoted(text);
 }
 
 std::string command_to_repeat(const CheckedImplementation& checked, const CheckedCase& failure,
@@ -120,11 +118,11 @@ std::string failures_of(const CheckedImplementation& checked, Device device) {
   int count = 0;
   for (const CheckedCase& each : checked.cases) {
     if (each.verdict != failed || count++ >= kShown) continue;
-    text += fmt::format("  {}\n    {}\n    To repeat it: {}\n", each.call, each.reason,
-                        command_to_repeat(checked, each, device));
+    text += fmt::format("  {}\n    {}\n    To repeat it: {}\n", each.call,
+                        printable_lines(each.reason), command_to_repeat(checked, each, device));
   }
   if (count > kShown) text += fmt::format("  and {} more, which --json lists\n", count - kShown);
-  return count > 0 ? fmt::format("\n{} failed:\n{}", checked.name, text) : "";
+  return count > 0 ? fmt::format("\n{} failed:\n{}", printable(checked.name), text) : "";
 }
 
 std::string as_text(const Checked& all, Device device) {

@@ -6,7 +6,8 @@
 #include "gems/call.h"
 #include "gems/ttir.h"
 #include "runtime/core/error.h"
-#include "runtime/core/file.h"
+#include "runtime/core/user_text.h"
+#include "runtime/kernel/ttir_text.h"
 #include "tools/gems/arguments.h"
 #include "tools/gems/commands.h"
 #include "tools/gems/files/output_file.h"
@@ -30,10 +31,7 @@ std::string read_kernel(const Request& request) {
   if (std::error_code ignored; fs::equivalent(request.subject, request.outputs.front(), ignored)) {
     fail_to_write(request.outputs.front(), "it is the kernel's source. Give another name");
   }
-  // Some editors start a file with this, and the compiler would refuse a character that none shows.
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const std::string text = read_file(request.subject);
-  return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  return read_text(request.subject, kMaxTtirBytes);
 }
 
 std::vector<std::string> trace_kernels(const Request& request) {

@@ -8,6 +8,7 @@
 #include <new>
 
 #include "runtime/core/error.h"
+#include "runtime/core/escape.h"
 #include "runtime/core/file.h"
 #include "runtime/core/text.h"
 #include "tools/gems/command_line.h"
@@ -39,10 +40,10 @@ int run(int argc, char** argv) {
     check_stdout(fcntl(STDOUT_FILENO, F_GETFD) >= 0);
     const Report report = execute({argv + 1, argv + argc});
     check_stdout(write_all(STDOUT_FILENO, report.text));
-    return report.failure.empty() ? 0 : complain(report.failure, kFailure);
+    return report.failure.empty() ? 0 : complain(printable_lines(report.failure), kFailure);
   } catch (const Error& error) {
     const bool misused = error.code() == ErrorCode::usage || error.code() == ErrorCode::bad_setting;
-    return complain(error.what(), misused ? kWrongUsage : kFailure);
+    return complain(printable_lines(error.what()), misused ? kWrongUsage : kFailure);
   } catch (const std::bad_alloc&) {
     return complain("There is not enough memory. Use smaller tensors.", kFailure);
   } catch (const std::exception& error) {

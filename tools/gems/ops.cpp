@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "gems/call.h"
+#include "runtime/core/escape.h"
 #include "tools/gems/commands.h"
 #include "tools/gems/report.h"
 
@@ -17,9 +18,9 @@ Report ops_command(const Request& request) {
                     {"family", or_null(op.family)},
                     {"summary", or_null(op.summary)},
                     {"implementations", op.implementations}});
-    text += fmt::format("{}\n{}    {}\n", op.schema,
+    text += fmt::format("{}\n{}    {}\n", printable(op.schema),
                         op.summary.empty() ? "" : "    " + op.summary + '\n',
-                        fmt::join(op.implementations, ", "));
+                        printable(fmt::to_string(fmt::join(op.implementations, ", "))));
   }
   return request.json ? to_text(json) : text;
 }

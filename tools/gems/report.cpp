@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/core/escape.h"
+
 namespace gems::cli {
 namespace {
 
@@ -41,7 +43,9 @@ std::string types_as_text(const std::vector<Tensor>& tensors) {
   return text.empty() ? "()" : text;
 }
 
-std::string to_text(const Table& table) {
+std::string to_text(const Table& given) {
+  Table table = given;
+  for (auto& row : table) std::ranges::transform(row, row.begin(), printable);
   std::vector<std::size_t> widths;
   for (const auto& row : table) {
     widths.resize(std::max(widths.size(), row.size()));

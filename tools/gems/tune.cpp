@@ -6,8 +6,8 @@
 
 #include "gems/tuning.h"
 #include "runtime/core/error.h"
-#include "runtime/core/file.h"
 #include "runtime/core/text.h"
+#include "runtime/core/user_text.h"
 #include "tools/gems/arguments.h"
 #include "tools/gems/commands.h"
 #include "tools/gems/progress.h"
@@ -49,15 +49,9 @@ Words words_in(const std::string& line) {
 
 /// All of the file is checked before any time is spent on it.
 std::vector<Task> tasks_in(const std::string& file) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  std::string text = read_file(file);
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  if (text.find('\0') != std::string::npos) {
-    fail(ErrorCode::io, "[tune] '{}' is not text in UTF-8. Save it as that.", file);
-  }
   std::vector<Task> tasks;
   int number = 0;
-  for (const std::string& line : split(text, '\n')) {
+  for (const std::string& line : split(read_text(file), '\n')) {
     ++number;
     try {
       if (const Words words = words_in(line); !words.empty()) tasks.emplace_back(words);

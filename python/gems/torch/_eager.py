@@ -19,6 +19,8 @@ from gems.torch import _build
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+_NAME = re.compile(r"""[^\s,;\[\]'"\u200b\ufeff]+""")
+
 # Their numbers differ from PyTorch's.
 _RANDOM = {"uniform", "normal", "bernoulli", "exponential", "multinomial", "native_dropout"}
 
@@ -241,7 +243,9 @@ def _adapter_for(vendor: str) -> _Adapter:
 
 
 def _list(names: Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else [*names]
+    """A string may be a whole list, such as a file's text or one of its lines."""
+    lists = [names] if isinstance(names, str) else names
+    return [name for each in lists for name in _NAME.findall(re.sub("#.*", "", str(each)))]
 
 
 def _expanded(what: str, given: Iterable[str], known: set[str]) -> set[str]:

@@ -17,7 +17,10 @@ _SCHEDULING_HINTS = (
     "tt.loop_unroll_factor",
     "tt.warp_specialize",
 )
-_ALIGNED_POINTER = re.compile(r"(%[\w.$-]+: !tt\.ptr<\w+>) \{tt\.divisibility = \d+ : i32\}")
+# It also matches strings, so as to step over them.
+_ALIGNED_POINTER = re.compile(
+    r'("(?:[^"\\]|\\.)*")|(%[\w.$-]+: !tt\.ptr<\w+>) \{tt\.divisibility = \d+ : i32\}'
+)
 
 
 def simplify(module: Any, options: Options) -> Any:
@@ -45,7 +48,7 @@ def text_of(module: Any) -> str:
     """With its locations, and without what would only make Gems compile the same code twice."""
     text = _LOOP_ATTRIBUTES.sub(_without_hints, str(module))
     # The CPU's loads need no alignment. Inductor knows, and promises it without looking.
-    return _ALIGNED_POINTER.sub(r"\1", text) if is_host() else text
+    return _ALIGNED_POINTER.sub(r"\1\2", text) if is_host() else text
 
 
 def _without_hints(loop: re.Match[str]) -> str:

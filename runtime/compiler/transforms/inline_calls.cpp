@@ -11,6 +11,48 @@ using namespace mlir;
 
 namespace {
 
+constexpr std::int64_t kMostOperations = 1'000'000;
+constexpr int kDeepestNesting = 256;
+
+tt::FuncOp callee_of(tt::CallOp call, SymbolTableCollection& symbols) {
+  return symbols.lookupNearestSymbolFrom<tt::FuncOp>(call, call.getCalleeAttr());
+}
+
+/// Holds a kernel to the limits as it will be once its calls are inlined. A few functions that each
+/// call the next twice would otherwise fill the memory first.
+class Gauge {
+ public:
+  explicit Gauge(SymbolTableCollection& symbols) : symbols_(symbols) {}
+
+  /// Counts what `parent` holds, which `depth` regions and calls enclose. It ends at the limit.
+  LogicalResult measure(Operation* parent, int depth) {
+    for (Region& region : parent->getRegions()) {
+      for (Operation& op : region.getOps()) {
+        if (failed(count(op, depth))) return failure();
+      }
+    }
+    return success();
+  }
+
+ private:
+  LogicalResult count(Operation& op, int depth) {
+    if (++operations_ > kMostOperations) {
+      return op.emitError("the kernel has more than ")
+             << kMostOperations << " operations, with its calls inlined. Unroll less, or split it";
+    }
+    auto call = dyn_cast<tt::CallOp>(op);
+    if (!call && op.getNumRegions() == 0) return success();
+    if (depth == kDeepestNesting) {
+      return op.emitOpError(call ? "is recursive or nested too deeply" : "is nested too deeply")
+             << ": loops, branches and calls nest at most " << kDeepestNesting << " deep";
+    }
+    return measure(call ? callee_of(call, symbols_).getOperation() : &op, depth + 1);
+  }
+
+  SymbolTableCollection& symbols_;
+  std::int64_t operations_ = 0;
+};
+
 /// Replaces `call` with a copy of `callee`, which holds no calls.
 void inline_call(tt::CallOp call, tt::FuncOp callee) {
   IRRewriter rewriter(call);
@@ -32,21 +74,14 @@ void inline_call(tt::CallOp call, tt::FuncOp callee) {
   yield->erase();
 }
 
-/// `callers` are the functions on the way here.
-LogicalResult inline_into(tt::FuncOp function, SmallVector<tt::FuncOp> callers) {
-  constexpr std::size_t kDeepest = 256;
-  callers.push_back(function);
+void inline_into(tt::FuncOp function, SymbolTableCollection& symbols) {
   SmallVector<tt::CallOp> calls;
   function.walk([&](tt::CallOp call) { calls.push_back(call); });
-  for (tt::CallOp call : calls) {
-    auto callee = SymbolTable::lookupNearestSymbolFrom<tt::FuncOp>(call, call.getCalleeAttr());
-    if (llvm::is_contained(callers, callee) || callers.size() > kDeepest) {
-      return call.emitOpError("is recursive or nested too deeply, and a kernel has no stack");
-    }
-    if (failed(inline_into(callee, callers))) return failure();
+  for (const tt::CallOp call : calls) {
+    const tt::FuncOp callee = callee_of(call, symbols);
+    inline_into(callee, symbols);
     inline_call(call, callee);
   }
-  return success();
 }
 
 LogicalResult inline_all(ModuleOp module) {
@@ -54,8 +89,11 @@ LogicalResult inline_all(ModuleOp module) {
   const auto is_kernel = [&](tt::FuncOp function) {
     return functions.size() == 1 || function.getSymVisibility().value_or("public") == "public";
   };
-  for (const tt::FuncOp function : functions) {
-    if (is_kernel(function) && failed(inline_into(function, {}))) return failure();
+  SymbolTableCollection symbols;
+  Gauge gauge(symbols);
+  for (const tt::FuncOp function : llvm::make_filter_range(functions, is_kernel)) {
+    if (failed(gauge.measure(function, 0))) return failure();
+    inline_into(function, symbols);
   }
   for (tt::FuncOp function : functions) {
     if (!is_kernel(function)) function.erase();

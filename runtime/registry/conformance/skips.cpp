@@ -6,9 +6,10 @@
 #include <map>
 
 #include "runtime/core/error.h"
-#include "runtime/core/file.h"
 #include "runtime/core/log.h"
 #include "runtime/core/text.h"
+#include "runtime/core/user_text.h"
+#include "runtime/device/system.h"
 #include "runtime/device/toml.h"
 
 namespace gems::conformance {
@@ -38,10 +39,10 @@ std::map<std::string, std::string> keys_of(const std::string& file, const toml::
 
 }  // namespace
 
-Skips::Skips(const Target& target) : file_(target.vendor->file.parent_path() / "skips.toml") {
-  std::error_code ignored;
-  if (target.vendor->is_builtin || !std::filesystem::exists(file_, ignored)) return;
-  for (const auto& [key, value] : parse_toml(read_file(file_), file_)) {
+Skips::Skips(const Target& target) {
+  if (!target.vendor->is_builtin) file_ = file_in(target.vendor->file.parent_path(), "skips.toml");
+  if (file_.empty()) return;
+  for (const auto& [key, value] : parse_toml(read_text(file_), file_)) {
     const std::string name = normalized(key.str());
     if (name == "format" && value.is_integer()) {
       check_format(value.as_integer()->get(), file_);

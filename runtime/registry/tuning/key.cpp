@@ -46,7 +46,16 @@ TuningKey::TuningKey(const Router& router, const Choice& choice) {
 }
 
 void TuningKey::put(std::string_view text) {
-  for (const char c : text) text_.push_back(c >= ' ' && c <= '~' ? c : '?');
+  // The key goes into JSON, and names that differ must keep keys that do.
+  for (const char c : text) {
+    if (c >= ' ' && c <= '~' && c != '%') {
+      text_.push_back(c);
+    } else {
+      constexpr std::string_view kDigits = "0123456789abcdef";
+      const auto byte = static_cast<unsigned char>(c);
+      for (const char part : {'%', kDigits[byte / 16], kDigits[byte % 16]}) text_.push_back(part);
+    }
+  }
 }
 
 void TuningKey::put_integer(std::int64_t value) {

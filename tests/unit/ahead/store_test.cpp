@@ -6,6 +6,7 @@
 
 #include <fstream>
 #include <future>
+#include <set>
 
 #include "runtime/core/file.h"
 #include "tests/unit/ahead/fixture.h"
@@ -217,6 +218,24 @@ TEST_F(Stored, ManyProcessesWriteAndReadAtOnce) {
     EXPECT_EQ(status, 0);
   }
   EXPECT_EQ(read_tunings("busy").size(), kProcesses * kTurns + 1);
+}
+
+TEST_F(Stored, KeepsImplementationsWithOddNamesApart) {
+  const auto tuned_as = [&](const std::string& name) {
+    const Registration registration = register_implementation(
+        times.name, {.name = name, .vendors = {"cpu"}, .run = [](const Call& call) {
+                       call.out->assign(call.tensor(0));
+                     }});
+    return times.key_of(x);
+  };
+  std::set<fs::path> files;
+  for (const std::string name : {"é", "è", "%c3%a9", "../\"\n\xff"}) {
+    const std::string key = tuned_as(name);
+    files.insert(write_tuning(times.name, {key, {{"tile", 256}}}));
+    EXPECT_EQ(read_tuning(times.name, key)->key, key);
+  }
+  EXPECT_EQ(files.size(), 4);
+  for (const fs::path& file : files) EXPECT_EQ(file.parent_path().filename(), times.name);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "runtime/core/text.h"
 #include "runtime/device/system.h"
+#include "runtime/device/tuning.h"
 #include "runtime/device/vendor_toml.h"
 #include "tests/support/sandbox.h"
 
@@ -130,6 +131,9 @@ TEST(Record, IsRefusedWithTheFileAndTheCause) {
       {minimal("a:b"), "has 'a:b' for 'vendor', which must be a letter and then letters, digits"},
       {minimal("0"), "has '0' for 'vendor'"},
       {"format = 1\nvendor = 'cut", "is not valid TOML at line 2"},
+      {minimal("../a"), "has '../a' for 'vendor'"},
+      {minimal("acme", R"(plugin = "a.so\u0000b")"), "has a zero character in 'plugin'."},
+      {minimal("acme", R"(dispatch_key = "A\nB")"), "has a control character in 'dispatch_key'."},
       {"[=", "is not valid TOML at line 1"},
       {std::string("\0\xFF\xFE", 3), "is not valid TOML"},
   };
@@ -137,6 +141,11 @@ TEST(Record, IsRefusedWithTheFileAndTheCause) {
     EXPECT_THAT([&] { parse_vendor_toml(bad.first, "a/vendor.toml"); },
                 Fails(ErrorCode::io, "'a/vendor.toml' " + bad.second));
   }
+}
+
+TEST(Record, IsRefusedWithTheLineThatIsNoToml) {
+  EXPECT_THAT([] { parse_vendor_toml("format = 1\nvendor = “acme”\n", "v.toml"); },
+              Fails(ErrorCode::io, "That line is `vendor = “acme”`."));
 }
 
 TEST(OutsideRecords, LieInAFolderOrInItsFolders) {
@@ -183,6 +192,65 @@ TEST(OutsideRecords, AFolderWithoutOneIsReported) {
   EXPECT_THAT(log.messages(),
               ElementsAre(HasSubstr("where no record was found. Name a folder that holds"),
                           HasSubstr("absent', where no record was found: No such file")));
+}
+
+TEST(OutsideRecords, MayHaveFileNamesInAnyCase) {
+  const TempDir dir;
+  dir.write("a/Vendor.TOML", minimal("acme"));
+  dir.write("a/TUNING.toml", "[silu]\rtile = 256\r");
+  const auto records = load_vendor_records({{dir.path()}});
+  ASSERT_EQ(records[0].name, "acme");
+  EXPECT_THAT(load_tuning(records[0]).at(0).values, ElementsAre(256));
+}
+
+TEST(OutsideRecords, AFileThatAnEditorRenamedIsReported) {
+  const TempDir dir;
+  dir.write("a/vendor.toml.txt", minimal("lost"));
+  dir.write("b/vendor.toml", minimal("good"));
+  dir.write("b/vendor.toml.txt", "An older copy.");
+  dir.write("b/tuning.toml.TXT", "");
+  const CapturedLog log;
+  load_vendor_records({{dir.path()}});
+  EXPECT_THAT(log.messages(),
+              ElementsAre(HasSubstr("a/vendor.toml.txt' is ignored. Take .txt off its name."),
+                          HasSubstr("b/tuning.toml.TXT' is ignored.")));
+}
+
+TEST(Record, TakesItsFolderAsNoPattern) {
+  const TempDir dir;
+  const auto node = dir.write("é [1]*/node0", "");
+  const VendorRecord record =
+      parse_vendor_toml(minimal("acme", "device_nodes = 'node?'\ndriver_files = 'node?'"),
+                        node.parent_path() / "v.toml");
+  EXPECT_THAT(find_files("/", record.device_nodes.at(0)), ElementsAre(node));
+  EXPECT_THAT(find_files("/", record.driver_files.at(0)), ElementsAre(node));
+}
+
+TEST(Record, MayListUnusedOperatorsInOneString) {
+  for (const char* list : {"'Add, gelu'", R"("add\ngelu # Slow.")", "['add gelu']"}) {
+    EXPECT_THAT(
+        parse_vendor_toml(minimal("acme", fmt::format("unused = {}", list)), "v.toml").unused,
+        ElementsAre("add", "gelu"));
+  }
+}
+
+TEST(Limit, OfATomlFilesNesting) {
+  const auto parsing = [](const std::string& line) {
+    return [line] { parse_vendor_toml(minimal("acme", line), "v.toml"); };
+  };
+  const auto dotted = [&](int dots) {
+    return parsing(fmt::format("{} = 1", fmt::join(std::vector(dots + 1, 'x'), ".")));
+  };
+  const auto nested = [&](int depth) {
+    return parsing("x = " + std::string(depth, '[') + std::string(depth, ']'));
+  };
+  const auto is_parsed = Fails(ErrorCode::io, "has the unknown key 'x'");
+  EXPECT_THAT(dotted(256), is_parsed);
+  EXPECT_THAT(dotted(257),
+              Fails(ErrorCode::io, "257 dots at line 4, and the limit for a line is 256"));
+  EXPECT_THAT(dotted(400'000), Fails(ErrorCode::io, "400000 dots"));
+  EXPECT_THAT(nested(16), is_parsed);
+  EXPECT_THAT(nested(17), Fails(ErrorCode::io, "maximum nested value depth of 16"));
 }
 
 }  // namespace

@@ -97,7 +97,6 @@ TEST_F(Npy, RejectsSizesThatDoNotFit) {
   expect_bad(npy(header("|u1", fmt::format("({})", fmt::join(Dims(65, 1), ","))), "a"),
              "rank is 65, and the limit is 64");
   expect_bad("\x93NUMPY\2\0\xff\xff\xff\xff"s, "the header takes 4294967295 bytes");
-  expect_bad(npy(std::string(2 << 20, ' '), "", 2), "the limit is 1048576");
 }
 
 TEST_F(Npy, RejectsUnsupportedTypes) {
@@ -117,6 +116,13 @@ TEST_F(Npy, RejectsDamagedHeaders) {
   expect_bad(npy("{'fortran_order': 0}"), "expected True or False");
   expect_bad(npy(header("<f4", "(1 2)")), "expected ',' or ')'");
   expect_bad(npy(header("<f4", "(0,)") + "x"), "expected nothing more");
+}
+
+TEST_F(Npy, HasALimitForItsHeader) {
+  std::string text = header("|u1", "(1,)");
+  text.resize(1 << 20, ' ');
+  EXPECT_THAT(values(load(npy(text, "\7", 2))), ElementsAre(7));
+  expect_bad(npy(text + ' ', "\7", 2), "its header takes 1048577 bytes, and the limit is 1048576");
 }
 
 }  // namespace

@@ -139,5 +139,31 @@ TEST_F(Safetensors, RejectsDamagedHeaders) {
   }
 }
 
+TEST_F(Safetensors, HasALimitForItsHeader) {
+  std::string text = "{" + entry("a", "U8", "[1]", 0, 1) + "}";
+  text.resize(100'000'000, ' ');
+  EXPECT_THAT(values(load_tensor(folder.write("x.safetensors", safetensors(text, "\7")).string())),
+              ElementsAre(7));
+  const auto longer = folder.write("y.safetensors", little_endian(100'000'001, 8) + "{");
+  std::filesystem::resize_file(longer, 100'000'010);
+  EXPECT_THAT([&] { load_tensor(longer.string()); },
+              FailsIo("its header takes 100000001 bytes, and the limit is 100000000"));
+}
+
+TEST_F(Safetensors, HasALimitForNesting) {
+  const auto nesting = [](int depth) {
+    return R"("a":{"dtype":"U8","shape":[1],"data_offsets":[0,1],"more":)" +
+           std::string(depth - 2, '[') + std::string(depth - 2, ']') + "}";
+  };
+  const auto file = folder.write("x.safetensors", safetensors("{" + nesting(64) + "}", "\7"));
+  EXPECT_THAT(values(load_tensor(file.string())), ElementsAre(7));
+  expect_bad(nesting(65), "\7", "its header nests more than 64 deep");
+}
+
+TEST_F(Safetensors, TakesAnyNameInUtf8AsData) {
+  expect_round_trip("y.safetensors:../a b\"\\\n%n{}é/" + std::string(100, '['), counting({2}));
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
 }  // namespace
 }  // namespace gems::test

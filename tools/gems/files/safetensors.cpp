@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/core/text.h"
+#include "runtime/core/user_text.h"
 #include "tools/gems/files/input_file.h"
 #include "tools/gems/files/output_file.h"
 
@@ -22,6 +23,7 @@ using Json = nlohmann::json;
 
 constexpr std::size_t kLengthBytes = 8;
 constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;  // The format's own limit.
+constexpr std::size_t kDeepestHeader = 64;              // The format needs 3.
 constexpr std::uint64_t kAlignment = 8;
 constexpr std::string_view kMetadataKey = "__metadata__";
 constexpr std::string_view kDefaultName = "output";
@@ -87,8 +89,11 @@ Header read_header(const InputFile& file) {
   if (header_bytes > kMaxHeaderBytes) {
     file.reject("its header takes {} bytes, and the limit is {}", header_bytes, kMaxHeaderBytes);
   }
-  const Json json =
-      Json::parse(file.read(kLengthBytes, header_bytes), nullptr, /*allow_exceptions=*/false);
+  const std::string text = file.read(kLengthBytes, header_bytes);
+  if (too_deep_at(text, kDeepestHeader)) {
+    file.reject("its header nests more than {} deep, which is the limit", kDeepestHeader);
+  }
+  const Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!json.is_object()) file.reject("its header is damaged: it is not valid JSON");
 
   Header header{.data_offset = kLengthBytes + header_bytes};
