@@ -44,6 +44,7 @@ endif()
 gems_unit_test(files gems_files gems_device gems_drivers)
 gems_unit_test(kernel gems_kernel gems_drivers)
 add_subdirectory(c)
+add_subdirectory(fuzz)
 
 add_subdirectory(package)
 if(TARGET gems_mpi)

@@ -38,6 +38,7 @@ declare -A evidence=(
   [clang-format-22]=clang-format-22
   [clang-tidy-22]=clang-tidy-22
   [clang-22]=clang-scan-deps-22
+  [libclang-rt-22-dev]=/usr/lib/llvm-22/lib/clang/22/include/fuzzer/FuzzedDataProvider.h
   [shellcheck]=shellcheck
 )
 
