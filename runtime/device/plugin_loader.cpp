@@ -103,7 +103,11 @@ gems_plugin enter(const std::filesystem::path& path) {
   }
   if (is_cut_short(path)) refuse("cannot be loaded: the file is cut short");
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (!library) refuse("cannot be loaded: {}", dlerror());
+  if (!library) {
+    const bool has_dollar = path.native().find('$') != std::string::npos;
+    refuse("cannot be loaded: {}{}", dlerror(),
+           has_dollar ? " (the loader replaces $LIB, $ORIGIN and $PLATFORM in a path)" : "");
+  }
   const auto entry =
       reinterpret_cast<decltype(&gems_plugin_entry)>(dlsym(library, "gems_plugin_entry"));
   if (!entry) refuse("exports no gems_plugin_entry");

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 RECORD = '# Café\nVendor = " Acme"\ndevice_name = "APU"\ndriver = "cpu"\nunused = "GELU, silu"\n'
 TUNING = "[Relu]\n  TILE = 256  \n"
-FOLDERS = ["Mes données (2)", "it's \"100%\" {new} [1] $LIB\\*", os.fsdecode(b"caf\xe9\n2")]
+FOLDERS = ["Mes données (2)", "it's \"100%\" {new} [1] $x\\*", os.fsdecode(b"caf\xe9\n2")]
 
 
 def code_of_relu(gems):
@@ -57,9 +57,9 @@ def test_a_variable_may_hold_a_files_list(gems):
 @pytest.mark.parametrize("name", FOLDERS)
 def test_every_folder_may_have_any_name(gems, mock, mock_library, x, name):
     home = gems.folder / name
-    for file, part in [(gems.program, "bin"), (gems.compiler, "bin")]:
-        (home / part).mkdir(parents=True, exist_ok=True)
-        shutil.copy(file, home / part)
+    (home / "bin").mkdir(parents=True)
+    shutil.copy(gems.program, home / "bin")
+    (home / "bin/gems-compiler").symlink_to(gems.compiler)
     (home / "lib").mkdir()
     for library in gems.library.parent.glob("libgems.so*"):
         shutil.copy(library, home / "lib", follow_symlinks=False)
@@ -78,6 +78,14 @@ def test_every_folder_may_have_any_name(gems, mock, mock_library, x, name):
     assert_array_equal(np.load(home / "y.npy"), np.maximum(x, 0))
     assert list((home / "dump").iterdir())
     assert gems.json(*run, GEMS_JIT="off")["route"] == "generic"
+
+
+def test_a_word_that_the_loader_replaces_is_named_or_does_no_harm(gems, mock_library, x):
+    cache = gems.folder / "$LIB"
+    assert_array_equal(gems.result("relu", "x.npy", GEMS_CACHE_DIR=cache), np.maximum(x, 0))
+    gems.vendor("acme", plugin=shutil.copy(mock_library, cache))
+    _, warning = gems.warned("explain", "relu", "f32[4]")
+    assert "the loader replaces $LIB" in warning
 
 
 def test_the_command_that_reproduces_a_crash_can_be_pasted(gems, x):

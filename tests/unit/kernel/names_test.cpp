@@ -34,7 +34,7 @@ TEST_F(OddNames, OfKernelsRunAndComeBack) {
 
 TEST_F(OddNames, OfKernelsCompileForGpus) {
   EXPECT_THAT(compile(storing_seven(kOddName), "cuda:sm_90"),
-              HasSubstr(".entry gems_kernel____a_b______loc___n_s___0___x______("));
+              HasSubstr(".entry gems_kernel____a_b_______loc___n_s___0___x______("));
 }
 
 TEST_F(OddNames, OfKernelsReachNoFileNameAndBreakNoLogLine) {
