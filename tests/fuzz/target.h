@@ -1,5 +1,5 @@
 // A fuzz target: one parser, its samples, and what must hold of all that it accepts.
-// docs/development.md says how to run one and how to add one.
+// docs/fuzzing.md says how to run one and how to add one.
 #pragma once
 
 #include <filesystem>
