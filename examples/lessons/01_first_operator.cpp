@@ -19,7 +19,7 @@ int main() {
   // An operator runs where its tensors are, and gives a new one. `at` reads an element, slowly.
   const gems::Tensor y = gems::softmax(x, -1);
   check(to_string(y) == "f32[2,3]", "the result has the input's type and shape");
-  check(near(y.at({0, 2}), std::exp(3) / (std::exp(1) + std::exp(2) + std::exp(3))),
+  check(near(y.at({0, 2}), 1 / (std::exp(1 - 3) + std::exp(2 - 3) + 1)),
         "softmax agrees with its formula");
 
   // Any strides will do, so a transposed or sliced view needs no copy.

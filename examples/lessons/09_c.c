@@ -6,13 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void check(bool holds, const char* claim) {
+static void check(int holds, const char* claim) {
   printf("%s  %s\n", holds ? "ok" : "NO", claim);
   if (!holds) exit(EXIT_FAILURE);
 }
 
 static void must(gems_status status) {
-  if (status != GEMS_OK) check(false, gems_last_error());
+  if (status != GEMS_OK) check(0, gems_last_error());
 }
 
 int main(void) {

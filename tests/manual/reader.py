@@ -50,6 +50,10 @@ def make_home(home):
         "CMAKE_C_COMPILER_LAUNCHER": "ccache",
         "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
         "CCACHE_BASEDIR": home.parent,
+        # Else most of the time goes into importing Inductor, and starting its workers.
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": DEV_CACHE / "bytecode",
+        "TORCHINDUCTOR_COMPILE_THREADS": "1",
         "PIP_REQUIRE_VIRTUALENV": "1",
         **OPEN_MPI,
     }

@@ -7,7 +7,7 @@ from tests.manual.pages import Block
 
 PROGRAMS = ("c", "cpp", "python")
 PRINTS = re.compile(r"(?://|#) Prints: (.*)")
-TOO_MUCH = re.compile(r"\./dev (test|lint|bench|gpu-kit|operators)|\b(sudo|apt-get|pip install)\b")
+TOO_MUCH = re.compile(r"\./dev (?!gems|build|python)|\b(sudo|apt-get|pip install)\b")
 
 
 class UntestedError(AssertionError):
