@@ -31,6 +31,8 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 if(GEMS_WERROR)
   add_compile_options(-Werror)
+  # Clang 22 objects to what std::stable_sort uses in the library of GCC 12.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endif()
 
 # Where every processor can fuse a product with a sum, compilers do. References and the constants in
@@ -46,6 +48,12 @@ if(GEMS_SANITIZE)
   # Instrumented code gives GCC false alarms.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   add_link_options(-fsanitize=${GEMS_SANITIZE})
+  # By default Clang puts its runtime only in programs, and libgems may leave no symbol undefined.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir OUTPUT_VARIABLE resources
+                    OUTPUT_STRIP_TRAILING_WHITESPACE)
+    add_link_options(-shared-libsan LINKER:-rpath,${resources}/lib/linux)
+  endif()
 endif()
 
 # With base_dir, every checkout shares one cache.

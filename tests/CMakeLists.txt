@@ -51,6 +51,8 @@ if(TARGET gems_mpi)
   add_subdirectory(mpi)
 endif()
 
+add_subdirectory(stress)
+
 add_subdirectory(plugins)
 # It has its own list of built-in drivers.
 gems_unit_test(device gems_ops gems_mock)

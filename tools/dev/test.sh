@@ -2,7 +2,7 @@
 # It runs in $root, ends at its first failing command, and calls `unavailable` to be skipped.
 
 usual_suites=(unit lit cli mpi package python triton inductor torch)
-slow_suites=(exhaustive mpi_large sanitizers distribution triton_slow triton_3_6 models op_db liger)
+slow_suites=(exhaustive mpi_large distribution triton_slow triton_3_6 models op_db liger)
 
 # Each of these adds its own suites to the lists.
 for file in "$root"/tools/dev/suites/*.sh; do
@@ -67,14 +67,6 @@ suite_exhaustive() {
 suite_mpi_large() {
   (($(free_memory) >= 14000000000)) || unavailable "It needs 14 GB of free memory."
   run_mpi_tests large
-}
-
-suite_sanitizers() {
-  build_command
-  build_tests build-asan GEMS_SANITIZE=address,undefined GEMS_BUILD_COMPILER=OFF \
-    GEMS_BUILD_MPI=OFF "GEMS_TEST_COMPILER=$root/build/bin/gems-compiler" \
-    "GEMS_LLVM_VERSION=$("$llvm/bin/llvm-config" --version)"
-  run_ctest build-asan
 }
 
 suite_distribution() {
