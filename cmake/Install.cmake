@@ -63,9 +63,11 @@ endif()
 foreach(other IN ITEMS libclc-22 libcli11-dev libdlpack-dev libfmt-dev liblld-22-dev libmlir-22-dev
         libsleef3 libtomlplusplus-dev libxxhash-dev libzstd-dev llvm-22-dev nlohmann-json3-dev
         zlib1g-dev)
-  file(REAL_PATH /usr/share/doc/${other}/copyright notice)
-  install(FILES ${notice} DESTINATION share/doc/gems/third_party RENAME ${other}.txt
-          COMPONENT gems_runtime OPTIONAL)
+  if(EXISTS /usr/share/doc/${other}/copyright)
+    file(REAL_PATH /usr/share/doc/${other}/copyright notice)
+    install(FILES ${notice} DESTINATION share/doc/gems/third_party RENAME ${other}.txt
+            COMPONENT gems_runtime)
+  endif()
 endforeach()
 
 # How a build finds it. find_package(Gems) also works on the build folder.
