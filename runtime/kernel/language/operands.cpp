@@ -43,7 +43,8 @@ Value constant(Scalar number, Type type, const Location& at) {
 
 bool holds(Type integer, std::int64_t number) {
   if (integer.is_dtype()) return round_to(integer, number).to_int() == number;
-  return number >= 0 && std::bit_width(static_cast<std::uint64_t>(number)) <= 8 * size_of(integer);
+  const auto bits = std::bit_width(static_cast<std::uint64_t>(number));
+  return number >= 0 && std::cmp_less_equal(bits, 8 * size_of(integer));
 }
 
 }  // namespace
