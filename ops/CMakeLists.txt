@@ -10,3 +10,6 @@ file(GLOB sources CONFIGURE_DEPENDS functions.cpp */*.cpp ${PROJECT_SOURCE_DIR}/
 gems_part(gems_ops USES gems_registry
           SOURCES ${sources} ${PROJECT_BINARY_DIR}/generated/builtin_operators.cpp
                   ${PROJECT_BINARY_DIR}/generated/builtin_samples.cpp)
+# Only `gems check` runs these, and libgems has a budget.
+list(FILTER sources INCLUDE REGEX "/samples\\.cpp$")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -Os)

@@ -37,6 +37,7 @@ gems_unit_test(detector gems_detector gems_drivers)
 gems_unit_test(ops gems_ops gems_drivers)
 gems_unit_test(registry gems_ops gems_drivers)
 gems_unit_test(ahead gems_ops gems_drivers)
+gems_unit_test(bundle gems_ops gems_drivers)
 # The sanitizers replace the allocator too.
 if(NOT GEMS_SANITIZE)
   gems_unit_test(hot_path Gems::gems)

@@ -258,9 +258,8 @@ void forward_generic(const Call& call, const tl::Launcher& launcher) {
   std::vector<Tensor> results{attention.like_query(call.out[0])};
   if (call.out_count == 2) results.push_back(attention.per_query(call.out[1]));
   const Plan plan(call, attention, std::move(results), /*is_forward=*/true);
-  launcher.launch(tl::Kernel(call.op, attend, tl::Overlap::lanewise), {plan.query_blocks()},
-                  plan.problem(), plan.other(0),
-                  call.out_count == 2 ? std::optional(plan.other(1)) : std::nullopt);
+  launcher.launch(kernel_of(call.op, "attend", attend), {plan.query_blocks()}, plan.problem(),
+                  plan.other(0), call.out_count == 2 ? std::optional(plan.other(1)) : std::nullopt);
 }
 
 void backward_generic(const Call& call, const tl::Launcher& launcher) {
@@ -272,10 +271,10 @@ void backward_generic(const Call& call, const tl::Launcher& launcher) {
        a.per_query(launcher.temporary(call.tensor(5).shape(), widened(call.type))),
        a.like_query(call.out[0]), a.like_key(call.out[1]), a.like_key(call.out[2])},
       /*is_forward=*/false);
-  launcher.launch(tl::Kernel(call.op, query_gradient, tl::Overlap::lanewise), {plan.query_blocks()},
+  launcher.launch(kernel_of(call.op, "query_gradient", query_gradient), {plan.query_blocks()},
                   plan.problem(), plan.other(grad_out), plan.other(out), plan.other(logsumexp),
                   plan.other(deltas), plan.other(grad_query));
-  launcher.launch(tl::Kernel(call.op, key_gradients, tl::Overlap::lanewise),
+  launcher.launch(kernel_of(call.op, "key_gradients", key_gradients),
                   {ceil_div(plan.keys(), plan.sizes.n) * (count_of(plan.loops) / plan.sharers)},
                   plan.problem(), plan.sharers, is_for_cpu(call) && plan.sizes.m <= 16,
                   plan.other(grad_out), plan.other(logsumexp), plan.other(deltas),

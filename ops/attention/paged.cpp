@@ -123,7 +123,7 @@ void generic(const Call& call, const tl::Launcher& launcher) {
   const std::int64_t value_depth = p.values.shape()[3];
   const Sizes sizes =
       Sizes::of(call, p.group(), p.tables.shape()[1] * p.page(), depth, value_depth);
-  launcher.launch(tl::Kernel(call.op, attend_to_pages, tl::Overlap::lanewise),
+  launcher.launch(kernel_of(call.op, "attend_to_pages", attend_to_pages),
                   {ceil_div(p.group(), sizes.m) * p.keys.shape()[2] * p.query.shape()[0]},
                   Array::of(p.query), Array::of(p.keys), Array::of(p.values), Array::of(p.tables),
                   Array::of(p.lengths), Array::of(*call.out), p.keys.shape()[2], p.group(),

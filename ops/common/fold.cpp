@@ -6,10 +6,8 @@ namespace {
 using tl::Value;
 using tl::Values;
 
-/// What is compiled in of a `Fold`.
+/// What is compiled in of a `Fold`, besides its functions.
 struct Plan {
-  Function terms;
-  Function finish;
   std::uint32_t term_count;
   Combine combine;
   DType type;
@@ -41,9 +39,10 @@ Values find_best(const Rows& rows, const Plan& plan, const Rows::Expressions& te
 }
 
 void fold_rows(const Tiles& tiles, const Part& part, const Sources& inputs, const Sources& extras,
-               const std::vector<Strided>& outs, tl::Const<Plan> plan) {
+               const std::vector<Strided>& outs, tl::Const<Function> of_inputs,
+               tl::Const<Function> finish, tl::Const<Plan> plan) {
   const Rows rows(tiles, part);
-  const auto terms = [&](const Tile& tile) { return plan.terms(inputs.at(tile)); };
+  const auto terms = [&](const Tile& tile) { return of_inputs(inputs.at(tile)); };
   const auto first_term = [&](const Tile& tile) { return terms(tile)[0]; };
   Values totals = plan.finds ? find_best(rows, plan, terms)
                   : plan.combine == Combine::sum
@@ -53,7 +52,7 @@ void fold_rows(const Tiles& tiles, const Part& part, const Sources& inputs, cons
   one_column.block.columns = 1;
   const Tile results(RowBlock(one_column, tl::program_id(0)), tl::full({}, 0, tl::index_type()));
   std::ranges::copy(extras.at(results), std::back_inserter(totals));
-  totals = plan.finish(totals);
+  totals = finish(totals);
   const Value place = tl::program_id(1).to(tl::index_type()) * part.stride;
   for (std::size_t i = 0; i < outs.size(); ++i) {
     tl::store(rows.pointers(outs[i]) + place, totals[i], rows.inside);
@@ -79,14 +78,12 @@ struct Stage {
 
   void launch(const Call& call, const tl::Launcher& launcher, const Cut& cut,
               bool is_second) const {
-    const Plan plan{fold.terms,   fold.finish,         static_cast<std::uint32_t>(fold.term_count),
-                    fold.combine, fold.inputs[0].type, fold.finds,
-                    is_second};
-    launcher.launch(tl::Kernel(call.op, fold_rows, tl::Overlap::lanewise),
-                    {tiling.row_blocks(), cut.parts}, tiling, cut.argument(),
-                    Sources::Given{fold.inputs, tiling, 0},
+    const Plan plan{static_cast<std::uint32_t>(fold.term_count), fold.combine, fold.inputs[0].type,
+                    fold.finds, is_second};
+    launcher.launch(kernel_of(call.op, "fold_rows", fold_rows), {tiling.row_blocks(), cut.parts},
+                    tiling, cut.argument(), Sources::Given{fold.inputs, tiling, 0},
                     Sources::Given{fold.extras, tiling, first_extra},
-                    slots_from(tiling, first_out, outs.size()), plan);
+                    slots_from(tiling, first_out, outs.size()), fold.terms, fold.finish, plan);
   }
 };
 

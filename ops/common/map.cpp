@@ -24,7 +24,7 @@ void map(const Call& call, const tl::Launcher& launcher, const Outs& outs, const
   slots.add(outs);
   const std::size_t first_input = slots.add(inputs);
   const Tiling tiling = Tiling::of_elements(call, slots.tensors);
-  launch_on_tiles(call, launcher, apply, tiling, slots_from(tiling, 0, outs.size()),
+  launch_on_tiles(call, launcher, "map", apply, tiling, slots_from(tiling, 0, outs.size()),
                   Sources::Given{inputs, tiling, first_input}, function, result_type);
 }
 

@@ -27,10 +27,11 @@ struct Input {
 using Inputs = SmallVector<Input, 8>;
 
 /// A function in the kernel language, that captures nothing, from values to one or to several.
+/// Its name is for bundles, and follows the rules of a kernel's: see `kernel_of`.
 class Function {
  public:
   template <std::invocable<const tl::Values&> Body>
-  constexpr Function(Body body) {
+  constexpr Function(const char* name, Body body) : name_(name) {
     if constexpr (std::is_convertible_v<Body, decltype(one_)>) {
       one_ = body;
     } else {
@@ -41,13 +42,15 @@ class Function {
   tl::Values operator()(const tl::Values& x) const {
     return one_ ? tl::Values{one_(x)} : several_(x);
   }
+  const char* name() const { return name_; }
 
  private:
+  const char* name_;
   tl::Value (*one_)(const tl::Values&) = nullptr;
   tl::Values (*several_)(const tl::Values&) = nullptr;
 };
 
-inline constexpr Function kIdentity = [](const tl::Values& x) { return x; };
+inline constexpr Function kIdentity{"identity", [](const tl::Values& x) { return x; }};
 
 using Outs = SmallVector<const Tensor*, 4>;
 
@@ -109,4 +112,16 @@ template <>
 struct gems::tl::detail::Parameter<gems::ops::Sources> {
   static void bind(Binding& binding, const ops::Sources::Given& given);
   static ops::Sources read(KeyReader& key);
+};
+
+template <>
+struct gems::tl::detail::Parameter<gems::ops::Function> {
+  static void bind(Binding& binding, const ops::Function& function) {
+    binding.add_constant(function);
+  }
+  static ops::Function read(KeyReader& key) {
+    const auto function = key.take<ops::Function>();
+    key.spell(std::string(function.name()) + '\0');  // Its addresses hold only in this process.
+    return function;
+  }
 };

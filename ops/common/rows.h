@@ -103,10 +103,10 @@ Tiling with_enough_blocks(Tiling tiling);
 /// Launches `body` once for each block of rows. Its first parameter takes the tiling, and its
 /// second whether they fit one tile.
 template <class... Parameters>
-void launch_on_rows(const Call& call, const tl::Launcher& launcher, void (*body)(Parameters...),
-                    const Tiling& tiling, const auto&... arguments) {
+void launch_on_rows(const Call& call, const tl::Launcher& launcher, std::string_view name,
+                    void (*body)(Parameters...), const Tiling& tiling, const auto&... arguments) {
   const Tiling shared = with_enough_blocks(tiling);
-  launcher.launch(tl::Kernel(call.op, body, tl::Overlap::lanewise), {shared.row_blocks()}, shared,
+  launcher.launch(kernel_of(call.op, name, body), {shared.row_blocks()}, shared,
                   tiling.column_blocks() == 1, arguments...);
 }
 

@@ -58,10 +58,9 @@ void scan(const Call& call, const tl::Launcher& launcher, const Tensor& out, con
   Cut cut(call, tiling);
   const Inputs inputs{input};
   const auto launch = [&](std::size_t y_slot) {
-    launcher.launch(tl::Kernel(call.op, scan_rows, tl::Overlap::lanewise),
-                    {tiling.row_blocks(), cut.parts}, tiling, cut.argument(),
-                    Sources::Given{inputs, tiling, 0}, tiling[y_slot], tiling[2], combine,
-                    input.type);
+    launcher.launch(kernel_of(call.op, "scan_rows", scan_rows), {tiling.row_blocks(), cut.parts},
+                    tiling, cut.argument(), Sources::Given{inputs, tiling, 0}, tiling[y_slot],
+                    tiling[2], combine, input.type);
   };
   if (cut.parts == 1) {
     launch(1);

@@ -148,13 +148,13 @@ void sort_rows(const Call& call, const tl::Launcher& launcher, const Tensor& inp
   // NOLINTBEGIN(bugprone-unchecked-optional-access): what is sorted always has values.
   Runs runs = room_for(kFirstRun);
   const Pass first(call, input, nullptr, runs);
-  launch_on_tiles(call, launcher, sort_runs, first.tiling, first.tiling[1], *first.table(0),
-                  first.destination(), length, descending);
+  launch_on_tiles(call, launcher, "sort_runs", sort_runs, first.tiling, first.tiling[1],
+                  *first.table(0), first.destination(), length, descending);
   for (std::int64_t span = kFirstRun; span < length; span *= 2) {
     Runs longer = room_for(2 * span);
     const Pass pass(call, *runs.values, pointer_to(runs.positions), longer);
-    launch_on_tiles(call, launcher, merge_runs, pass.tiling, pass.tiling[1], *pass.table(0),
-                    pass.table(1), pass.destination(), length, span, runs.held,
+    launch_on_tiles(call, launcher, "merge_runs", merge_runs, pass.tiling, pass.tiling[1],
+                    *pass.table(0), pass.table(1), pass.destination(), length, span, runs.held,
                     search_steps(runs.held), descending);
     runs = std::move(longer);
   }

@@ -113,12 +113,21 @@ class Tile {
   const tl::Value inside;
 };
 
+/// A kernel of the operator `op`. Bundles find its code by `name`, so the operator's other kernels
+/// must have other names, and this one needs a new one, such as "take/2", once the code of an
+/// earlier release could no longer stand in for it. docs/bundles.md says when that is.
+template <class... Parameters>
+tl::Kernel<Parameters...> kernel_of(std::string_view op, std::string_view name,
+                                    void (*body)(Parameters...),
+                                    tl::Overlap overlap = tl::Overlap::lanewise) {
+  return {tl::detail::BuiltinName{op, name}, body, overlap};
+}
+
 /// Launches `body`, whose first parameter takes the tiling, once for each tile.
 template <class... Parameters>
-void launch_on_tiles(const Call& call, const tl::Launcher& launcher, void (*body)(Parameters...),
-                     const Tiling& tiling, const auto&... arguments) {
-  launcher.launch(tl::Kernel(call.op, body, tl::Overlap::lanewise), {tiling.tiles()}, tiling,
-                  arguments...);
+void launch_on_tiles(const Call& call, const tl::Launcher& launcher, std::string_view name,
+                     void (*body)(Parameters...), const Tiling& tiling, const auto&... arguments) {
+  launcher.launch(kernel_of(call.op, name, body), {tiling.tiles()}, tiling, arguments...);
 }
 
 }  // namespace gems::ops

@@ -47,7 +47,7 @@ bool passes_on_device(const Tensor& tensor, const Range& range) {
       Tiling::of_elements({}, {&tensor, pointer_to(range.reach), range.reach ? &steps : nullptr});
   tiling.block = {std::max(tiling.block.rows / 4, 1), std::min(tiling.block.columns, 1024)};
   try {
-    tl::Kernel("verify", assert_range)
+    kernel_of("verify", "assert_range", assert_range, tl::Overlap::any)
         .launch({tiling.tiles()}, tiling, tiling[0], number(range.least), number(range.most),
                 optional(range.but_also), optional(range.but_not), tiling[1], tiling[2]);
     return true;

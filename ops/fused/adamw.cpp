@@ -83,7 +83,7 @@ void generic(const Call& call, const tl::Launcher& launcher) {
     inputs.push_back({*largest, type});
     outs.push_back(largest);
   }
-  map(call, launcher, outs, inputs, update);
+  map(call, launcher, outs, inputs, {"update", update});
 }
 
 void reference(const Call& call) {

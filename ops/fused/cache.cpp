@@ -43,8 +43,9 @@ void generic(const Call& call, const tl::Launcher& launcher) {
     const Dims& strides = cache.strides();
     const Tensor within = offsets(call.tensor(i).shape(), {0, strides[2], strides[3]});
     const Tiling tiling = Tiling::of_elements(call, {&call.tensor(i), &slots, &within});
-    launch_on_tiles(call, launcher, put_in_slots, tiling, tiling[0], tiling[1], cache, tiling[2],
-                    cache.shape()[1], strides[0], strides[1], tiling.columns[0].strides[1] == 0);
+    launch_on_tiles(call, launcher, "put_in_slots", put_in_slots, tiling, tiling[0], tiling[1],
+                    cache, tiling[2], cache.shape()[1], strides[0], strides[1],
+                    tiling.columns[0].strides[1] == 0);
   }
 }
 

@@ -30,10 +30,10 @@ struct Gate {
 
 Gate gate_of(const Call& call) {
   if (call.op == "silu_and_mul")
-    return {[](const Values& x) { return silu(x[0]) * x[1]; }, plain_silu};
+    return {{"silu", [](const Values& x) { return silu(x[0]) * x[1]; }}, plain_silu};
   if (wants_tanh(call, 2))
-    return {[](const Values& x) { return tanh_gelu(x[0]) * x[1]; }, plain_tanh_gelu};
-  return {[](const Values& x) { return gelu(x[0]) * x[1]; }, plain_gelu};
+    return {{"tanh_gelu", [](const Values& x) { return tanh_gelu(x[0]) * x[1]; }}, plain_tanh_gelu};
+  return {{"gelu", [](const Values& x) { return gelu(x[0]) * x[1]; }}, plain_gelu};
 }
 
 Operator gated(std::string_view schema, std::string_view summary) {

@@ -83,7 +83,7 @@ void generic(const Call& call, const tl::Launcher& launcher) {
                                                                  call.tensor(i).strides()[0]);
   };
   launch_on_tiles(
-      call, launcher, rotate, tiling, tiling[0], tiling[1], tiling[2], tiling[3],
+      call, launcher, "rotate", rotate, tiling, tiling[0], tiling[1], tiling[2], tiling[3],
       Sources::Given{
           {given ? Input{positions, given->dtype()} : Input::index(positions)}, tiling, 4},
       table(1), table(2));

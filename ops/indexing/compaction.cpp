@@ -67,8 +67,8 @@ void generic(const Call& call, const tl::Launcher& launcher) {
   scan(call, launcher, ranks, {c.mask, ranks.dtype(), DType::boolean}, DimSet().set());
   assign(call, launcher, out, c.filler());
   const Tiling tiling = Tiling::of_elements(call, {&ranks, &c.mask, pointer_to(c.values)});
-  launch_on_tiles(call, launcher, compact, tiling, tiling[1], tiling[0], tiling[2], tiling[0],
-                  c.values ? Dims() : c.mask.shape(), out, c.rows, out.strides()[0],
+  launch_on_tiles(call, launcher, "compact", compact, tiling, tiling[1], tiling[0], tiling[2],
+                  tiling[0], c.values ? Dims() : c.mask.shape(), out, c.rows, out.strides()[0],
                   out.strides().back());
 }
 

@@ -48,7 +48,7 @@ void backward_generic(const Call& call, const tl::Launcher& launcher) {
     put_generic(call, launcher, {0, along(counts, 0, indices), std::nullopt, 1, true}, counts);
     put_generic(call, launcher, {0, along(sums, 0, indices), call.tensor(0), 1, true}, sums);
     map(call, launcher, {&out}, {{sums, type}, {counts, type}},
-        [](const tl::Values& x) { return x[0] / tl::maximum(x[1], 1); });
+        {"by_frequency", [](const tl::Values& x) { return x[0] / tl::maximum(x[1], 1); }});
   } else {
     put_generic(call, launcher, {0, along(out, 0, indices), call.tensor(0), 1, true}, out);
   }

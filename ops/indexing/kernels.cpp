@@ -146,7 +146,7 @@ void put_into(const Call& call, const tl::Launcher& launcher, const Update& upda
   Inputs terms;
   if (update.values) terms.push_back({update.values, type});
   if (!update.values || update.factor.to_double() != 1) terms.push_back({update.factor, type});
-  launcher.launch(tl::Kernel(call.op, put),
+  launcher.launch(kernel_of(call.op, "put", put, tl::Overlap::any),
                   {mode == Mode::in_order ? tiling.row_blocks() : tiling.tiles()}, tiling,
                   plan.chosen(tiling), Sources::Given{terms, tiling, 1}, update.adds, mode);
 }
@@ -206,7 +206,7 @@ void take_generic(const Call& call, const tl::Launcher& launcher, const Tensor& 
                   const Selection& selection, const Tensor& out) {
   const Plan plan(from, selection, out, nullptr);
   const Tiling tiling = Tiling::of_elements(call, plan.tensors);
-  launch_on_tiles(call, launcher, take, tiling, plan.chosen(tiling), tiling[0]);
+  launch_on_tiles(call, launcher, "take", take, tiling, plan.chosen(tiling), tiling[0]);
 }
 
 void put_generic(const Call& call, const tl::Launcher& launcher, const Update& update,

@@ -104,8 +104,9 @@ void isin_generic(const Call& call, const tl::Launcher& launcher) {
   sort_rows(call, launcher, tests.view(sorted.shape()), false, &sorted, nullptr);
   const Inputs elements{{call.arguments[0], widened(call.type), call.type}};
   const Tiling tiling = Tiling::of_elements(call, {call.out, call.optional_tensor(0)});
-  launch_on_tiles(call, launcher, look_up, tiling, tiling[0], Sources::Given{elements, tiling, 1},
-                  sorted, sorted.numel(), search_steps(sorted.numel()), call.flag(3));
+  launch_on_tiles(call, launcher, "look_up", look_up, tiling, tiling[0],
+                  Sources::Given{elements, tiling, 1}, sorted, sorted.numel(),
+                  search_steps(sorted.numel()), call.flag(3));
 }
 
 void isin_reference(const Call& call) {

@@ -57,16 +57,17 @@ void arange_generic(const Call& call, const tl::Launcher& launcher) {
   Inputs inputs{Input::index(numbers), {p.start, type}, {p.step, type}};
   if (!is_floating(type)) {
     map(call, launcher, {call.out}, inputs,
-        [](const Values& x) { return x[0].to(x[1].type()) * x[2] + x[1]; });
+        {"steps", [](const Values& x) { return x[0].to(x[1].type()) * x[2] + x[1]; }});
     return;
   }
   // What f32 drops of the start and the step would add up, and shows where the terms cancel.
   for (const Scalar number : {p.start, p.step})
     inputs.push_back({number.to_double() - round_to(type, number).to_double(), type});
-  map(call, launcher, {call.out}, inputs, [](const Values& x) {
-    const tl::Value count = x[0].to(x[1].type());
-    return tl::fma(count, x[2], x[1]) + (count * x[4] + x[3]);
-  });
+  map(call, launcher, {call.out}, inputs, {"exact_steps", [](const Values& x) {
+                                             const tl::Value count = x[0].to(x[1].type());
+                                             return tl::fma(count, x[2], x[1]) +
+                                                    (count * x[4] + x[3]);
+                                           }});
 }
 
 void arange_reference(const Call& call) {

@@ -118,7 +118,7 @@ Operator triangle(std::string_view schema, std::string_view summary, std::int64_
         sign * std::clamp(call.integer(1), -shape[shape.size() - 2], shape.back());
     map(call, launcher, {call.out},
         {{call.tensor(0), call.type}, Input::index(offsets(shape, strides)), Input::index(last)},
-        [](const tl::Values& x) { return tl::where(x[1] <= x[2], x[0], false); });
+        {"triangle", [](const tl::Values& x) { return tl::where(x[1] <= x[2], x[0], false); }});
   };
   const auto reference = [=](const Call& call) {
     set_each(*call.out, [&](const Dims& index) {

@@ -118,7 +118,7 @@ void generic(const Call& call, const tl::Launcher& launcher) {
       edges.emplace_back(tiling[2 + edges.size()], p.before[dim], p.input.shape()[dim],
                          p.input.strides()[dim]);
   }
-  launch_on_tiles(call, launcher, pad, tiling, tiling[0], p.input, tiling[1], edges,
+  launch_on_tiles(call, launcher, "pad", pad, tiling, tiling[0], p.input, tiling[1], edges,
                   Number::Given(round_to(call.type, p.value), widened(call.type)), p.mode);
 }
 

@@ -97,7 +97,7 @@ class Launches : public Classes {
     }
     const Tensor first = padded_to(call_.out[0], input.shape().size());
     const Tensor last = padded_to(call_.outs().back(), input.shape().size());
-    const Function mean = [](const Values& x) { return Values{x[0] / x[1], x[1]}; };
+    const Function mean{"mean", [](const Values& x) { return Values{x[0] / x[1], x[1]}; }};
     fold(call_, launcher_, call_.out_count == 2 ? Outs{&first, &last} : Outs{&first},
          {.inputs = {{losses, type_}, Input::either(pointer_to(weights), 1, type_)},
           .dims = DimSet().set(),
@@ -123,7 +123,7 @@ class Launches : public Classes {
   void launch_pick(const Tensor* losses, const Tensor* weights) const {
     const Tensor rows = offsets_without(input, target.shape(), DimSet().set(dim));
     const Tiling tiling = Tiling::of_elements(call_, {&target, &rows, losses, weights});
-    launch_on_tiles(call_, launcher_, pick, tiling, tiling[0], input, tiling[1],
+    launch_on_tiles(call_, launcher_, "pick", pick, tiling, tiling[0], input, tiling[1],
                     input.strides()[dim], weight, weight ? weight->strides()[dim] : 1, ignore_index,
                     tiling[2], tiling[3]);
   }
@@ -135,8 +135,8 @@ class Launches : public Classes {
     const double factor = reduction == Reduce::mean
                               ? static_cast<double>(count()) / static_cast<double>(input.numel())
                               : 1;
-    launch_on_rows(call_, launcher_, over_classes, tiling, tiling[0], tiling[1], tiling[2],
-                   tiling[3], tiling[4], tiling[5], ignore_index,
+    launch_on_rows(call_, launcher_, "over_classes", over_classes, tiling, tiling[0], tiling[1],
+                   tiling[2], tiling[3], tiling[4], tiling[5], ignore_index,
                    Number::Given(smoothing.value_or(0), type_), Number::Given(factor, type_),
                    Mode{is_soft, smoothing > 0.0, smoothing.has_value()});
   }

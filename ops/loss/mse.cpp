@@ -35,7 +35,7 @@ void generic(const Call& call, const tl::Launcher& launcher) {
   const DType type = widened(call.type);
   const Tensor input = expanded(call.tensor(0), differences(call, 0).shape);
   const Inputs inputs{{input, type}, {call.tensor(1), type}};
-  const Function square = [](const Values& x) { return (x[0] - x[1]) * (x[0] - x[1]); };
+  const Function square{"square", [](const Values& x) { return (x[0] - x[1]) * (x[0] - x[1]); }};
   if (reduction_at(call, 2) == Reduce::none) {
     map(call, launcher, {call.out}, inputs, square);
     return;
@@ -45,7 +45,7 @@ void generic(const Call& call, const tl::Launcher& launcher) {
        {.inputs = inputs,
         .dims = DimSet().set(),
         .terms = square,
-        .finish = [](const Values& x) { return x[0] / x[1]; },
+        .finish = {"mean", [](const Values& x) { return x[0] / x[1]; }},
         .extras = {{divisor(call, 0), type}}});
 }
 
@@ -78,7 +78,7 @@ void gradient_generic(const Call& call, const tl::Launcher& launcher) {
        {call.tensor(1), type},
        {call.tensor(2), type},
        {2 / divisor(call, 1), type}},
-      [](const Values& x) { return (x[1] - x[2]) * x[3] * x[0]; });
+      {"gradient", [](const Values& x) { return (x[1] - x[2]) * x[3] * x[0]; }});
 }
 
 void gradient_reference(const Call& call) {

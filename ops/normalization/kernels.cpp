@@ -106,8 +106,8 @@ void normalize(const Norm& norm, const Call& call, const tl::Launcher& launcher,
       norm.dims, Order::by_memory);
   const auto momentum =
       norm.running_mean ? std::optional(Number::Given(norm.momentum, type)) : std::nullopt;
-  launch_on_rows(call, launcher, norm_rows, tiling, tiling[0], tiling[1], tiling[2], tiling[3],
-                 tiling[4], tiling[5],
+  launch_on_rows(call, launcher, "norm_rows", norm_rows, tiling, tiling[0], tiling[1], tiling[2],
+                 tiling[3], tiling[4], tiling[5],
                  std::tuple(tiling[6], tiling[7], tiling[8], tiling[9], momentum),
                  Number::Given(norm.eps, type), norm.centres);
 }
@@ -118,15 +118,17 @@ void apply_running(const Norm& norm, const Call& call, const tl::Launcher& launc
   const Inputs running{{norm.running_mean, type}, {norm.running_var, type}, {norm.eps, type}};
   if (outs.mean) {
     map(call, launcher, {pointer_to(outs.mean), pointer_to(outs.rstd)}, running,
-        [](const Values& x) { return Values{x[0], tl::rsqrt(x[1] + x[2])}; });
+        {"running_statistics",
+         [](const Values& x) { return Values{x[0], tl::rsqrt(x[1] + x[2])}; }});
   }
   Inputs inputs = running;
   inputs.append(Inputs{{norm.input, type},
                        Input::either(pointer_to(norm.weight), 1, type),
                        Input::either(pointer_to(norm.bias), 0, type)});
-  map(call, launcher, {pointer_to(outs.output)}, inputs, [](const Values& x) {
-    return tl::multiply_add(x[3] - x[0], tl::rsqrt(x[1] + x[2]) * x[4], x[5]);
-  });
+  map(call, launcher, {pointer_to(outs.output)}, inputs,
+      {"normalize", [](const Values& x) {
+         return tl::multiply_add(x[3] - x[0], tl::rsqrt(x[1] + x[2]) * x[4], x[5]);
+       }});
 }
 
 }  // namespace
@@ -150,7 +152,8 @@ void backward_generic(const Norm& norm, const Call& call, const tl::Launcher& la
   const Tensor grad_weight = norm.affine(call.out[1]);
   const Tensor grad_bias = norm.affine(call.outs().back());
   const Input grad{norm.grad_output, type};
-  const auto terms = [](const Values& x) { return Values{x[1] * ((x[0] - x[2]) * x[3]), x[1]}; };
+  const Function terms{"parameter_gradients",
+                       [](const Values& x) { return Values{x[1] * ((x[0] - x[2]) * x[3]), x[1]}; }};
   fold(call, launcher, norm.centres ? Outs{&grad_weight, &grad_bias} : Outs{&grad_weight},
        {.inputs =
             {{norm.input, type}, grad, Input::either(pointer_to(norm.mean), 0, type), {rstd, type}},
@@ -162,15 +165,15 @@ void backward_generic(const Norm& norm, const Call& call, const tl::Launcher& la
   if (!norm.training) {
     map(call, launcher, {&grad_input},
         {grad, {rstd, type}, Input::either(pointer_to(norm.weight), 1, type)},
-        [](const Values& x) { return x[0] * (x[1] * x[2]); });
+        {"scale_gradient", [](const Values& x) { return x[0] * (x[1] * x[2]); }});
     return;
   }
   const Tiling tiling = Tiling::of_rows(call,
                                         {&norm.input, pointer_to(norm.grad_output), &grad_input,
                                          pointer_to(norm.weight), pointer_to(norm.mean), &rstd},
                                         norm.dims, Order::by_memory);
-  launch_on_rows(call, launcher, norm_backward_rows, tiling, tiling[0], tiling[1], tiling[2],
-                 tiling[3], tiling[4], tiling[5]);
+  launch_on_rows(call, launcher, "norm_backward_rows", norm_backward_rows, tiling, tiling[0],
+                 tiling[1], tiling[2], tiling[3], tiling[4], tiling[5]);
 }
 
 }  // namespace gems::ops::normalization

@@ -48,7 +48,8 @@ Operator forward(std::string_view schema, std::string_view summary, bool logs) {
   const auto generic = [=](const Call& call, const tl::Launcher& launcher) {
     const Tiling tiling =
         Tiling::of_rows(call, {&call.tensor(0), call.out}, dims_of(call, 1), Order::by_memory);
-    launch_on_rows(call, launcher, softmax_rows, tiling, tiling[0], tiling[1], logs);
+    launch_on_rows(call, launcher, "softmax_rows", softmax_rows, tiling, tiling[0], tiling[1],
+                   logs);
   };
   const auto reference = [=](const Call& call) {
     const auto x = [&](const Dims& index) -> Real {
@@ -78,8 +79,8 @@ Operator backward(std::string_view schema, std::string_view summary, bool logs) 
   const auto generic = [=](const Call& call, const tl::Launcher& launcher) {
     const Tiling tiling = Tiling::of_rows(call, {&call.tensor(1), &call.tensor(0), call.out},
                                           dims_of(call, 2), Order::by_memory);
-    launch_on_rows(call, launcher, softmax_backward_rows, tiling, tiling[0], tiling[1], tiling[2],
-                   logs);
+    launch_on_rows(call, launcher, "softmax_backward_rows", softmax_backward_rows, tiling,
+                   tiling[0], tiling[1], tiling[2], logs);
   };
   const auto reference = [=](const Call& call) {
     const auto g = [&](const Dims& index) { return real(call.tensor(0), index); };

@@ -21,25 +21,29 @@ Value bell(const Value& x) {
   return small / ((1 + small) * (1 + small));
 }
 
-constexpr Formula kRelu{[](const Values& x) { return where(x[0] < 0, 0, x[0]); },
+constexpr Formula kRelu{"relu", [](const Values& x) { return where(x[0] < 0, 0, x[0]); },
                         [](auto x) { return x[0] < 0 ? 0 : x[0]; }, refuses_bool};
-constexpr Formula kReluBack{[](const Values& x) { return where(x[1] <= 0, 0, x[0]); },
+constexpr Formula kReluBack{"relu_back", [](const Values& x) { return where(x[1] <= 0, 0, x[0]); },
                             [](auto x) { return x[1] <= 0 ? 0 : x[0]; }, refuses_bool};
 
-constexpr Formula kLeaky{[](const Values& x) { return where(x[0] > 0, x[0], x[0] * x[1]); },
+constexpr Formula kLeaky{"leaky",
+                         [](const Values& x) { return where(x[0] > 0, x[0], x[0] * x[1]); },
                          [](Reals x) { return x[0] * (x[0] > 0 ? 1 : x[1]); }};
-constexpr Formula kLeakyBack{[](const Values& x) { return where(x[1] > 0, x[0], x[0] * x[2]); },
+constexpr Formula kLeakyBack{"leaky_back",
+                             [](const Values& x) { return where(x[1] > 0, x[0], x[0] * x[2]); },
                              [](Reals x) { return x[0] * (x[1] > 0 ? 1 : x[2]); }};
 
 Formula gelu_formula(const Call& call, DType /*type*/, Operands& /*operands*/) {
   if (wants_tanh(call, 1)) {
-    return {[](const Values& x) { return tanh_gelu(x[0]); },
+    return {"tanh_gelu", [](const Values& x) { return tanh_gelu(x[0]); },
             [](Reals x) { return plain_tanh_gelu(x[0]); }};
   }
-  return {[](const Values& x) { return gelu(x[0]); }, [](Reals x) { return plain_gelu(x[0]); }};
+  return {"gelu", [](const Values& x) { return gelu(x[0]); },
+          [](Reals x) { return plain_gelu(x[0]); }};
 }
 
 constexpr Formula kGeluBack{
+    "gelu_back",
     [](const Values& x) {
       const Value density = tl::exp(-0.5 * x[1] * x[1]) * (kScale / 2);
       return x[0] * (0.5 + 0.5 * tl::erf(x[1] * (1 / sqrt2)) + x[1] * density);
@@ -49,6 +53,7 @@ constexpr Formula kGeluBack{
     }};
 
 constexpr Formula kTanhGeluBack{
+    "tanh_gelu_back",
     [](const Values& x) {
       const Value square =
           tl::minimum(x[1] * x[1], 1e6);  // Long before it overflows, the bell is 0.
@@ -61,23 +66,26 @@ constexpr Formula kTanhGeluBack{
       return x[0] * (1 + t + x[1] * (1 - t * t) * kScale * (1 + 3.0L * kCubic * x[1] * x[1])) / 2;
     }};
 
-constexpr Formula kSilu{[](const Values& x) { return silu(x[0]); },
+constexpr Formula kSilu{"silu", [](const Values& x) { return silu(x[0]); },
                         [](Reals x) { return plain_silu(x[0]); }};
 constexpr Formula kSiluBack{
-    [](const Values& x) { return x[0] * (tl::sigmoid(x[1]) + x[1] * bell(x[1])); },
+    "silu_back", [](const Values& x) { return x[0] * (tl::sigmoid(x[1]) + x[1] * bell(x[1])); },
     [](Reals x) { return x[0] * plain_sigmoid(x[1]) * (1 + x[1] * plain_sigmoid(-x[1])); }};
 
-constexpr Formula kSigmoid{[](const Values& x) { return tl::sigmoid(x[0]); },
+constexpr Formula kSigmoid{"sigmoid", [](const Values& x) { return tl::sigmoid(x[0]); },
                            [](Reals x) { return plain_sigmoid(x[0]); }, gives_reals};
-constexpr Formula kSigmoidBack{[](const Values& x) { return x[0] * (1 - x[1]) * x[1]; },
+constexpr Formula kSigmoidBack{"sigmoid_back",
+                               [](const Values& x) { return x[0] * (1 - x[1]) * x[1]; },
                                [](Reals x) { return x[0] * x[1] * (1 - x[1]); }};
 
-constexpr Formula kTanh{[](const Values& x) { return tl::tanh(x[0]); },
+constexpr Formula kTanh{"tanh", [](const Values& x) { return tl::tanh(x[0]); },
                         [](Reals x) { return std::tanh(x[0]); }, gives_reals};
-constexpr Formula kTanhBack{[](const Values& x) { return x[0] * ((1 - x[1]) * (1 + x[1])); },
+constexpr Formula kTanhBack{"tanh_back",
+                            [](const Values& x) { return x[0] * ((1 - x[1]) * (1 + x[1])); },
                             [](Reals x) { return x[0] * (1 - x[1] * x[1]); }};
 
 constexpr Formula kSoftplus{
+    "softplus",
     [](const Values& x) {
       const Value scaled = x[0] * x[1];
       const Value smooth =
@@ -86,12 +94,14 @@ constexpr Formula kSoftplus{
     },
     [](Reals x) { return x[0] * x[1] > x[2] ? x[0] : std::log1p(std::exp(x[0] * x[1])) / x[1]; }};
 constexpr Formula kSoftplusBack{
+    "softplus_back",
     [](const Values& x) {
       return where(x[1] * x[2] > x[3], x[0], x[0] * tl::sigmoid(x[1] * x[2]));
     },
     [](Reals x) { return x[1] * x[2] > x[3] ? x[0] : x[0] * plain_sigmoid(x[1] * x[2]); }};
 
 constexpr Formula kElu{
+    "elu",
     [](const Values& x) {
       return x[2] * where(x[0] > 0, x[0], x[1] * tl::libdevice("expm1", {x[0] * x[3]}));
     },
@@ -99,7 +109,8 @@ constexpr Formula kElu{
 
 Formula elu_backward_formula(const Call& call, DType /*type*/, Operands& /*operands*/) {
   if (!call.flag(5)) {
-    return {[](const Values& x) {
+    return {"elu_back",
+            [](const Values& x) {
               return x[0] * x[3] * where(x[1] <= 0, x[2] * x[4] * tl::exp(x[1] * x[4]), 1);
             },
             [](Reals x) {
@@ -110,6 +121,7 @@ Formula elu_backward_formula(const Call& call, DType /*type*/, Operands& /*opera
     refuse(call,
            "alpha is negative, so the result does not tell the input's sign. Give the input.");
   return {
+      "elu_back_from_result",
       [](const Values& x) { return x[0] * where(x[1] <= 0, x[4] * (x[1] + x[2] * x[3]), x[3]); },
       [](Reals x) { return x[1] <= 0 ? x[0] * x[4] * (x[1] + x[2] * x[3]) : x[0] * x[3]; }};
 }

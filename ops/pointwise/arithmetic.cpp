@@ -6,10 +6,10 @@ namespace {
 using tl::Nan;
 using tl::where;
 
-constexpr Formula kAdd{[](const Values& x) { return tl::multiply_add(x[2], x[1], x[0]); },
+constexpr Formula kAdd{"add", [](const Values& x) { return tl::multiply_add(x[2], x[1], x[0]); },
                        [](auto x) { return x[0] + x[2] * x[1]; }};
 
-constexpr Formula kSub{[](const Values& x) { return tl::multiply_add(-x[2], x[1], x[0]); },
+constexpr Formula kSub{"sub", [](const Values& x) { return tl::multiply_add(-x[2], x[1], x[0]); },
                        [](auto x) { return x[0] - x[2] * x[1]; }};
 
 Chooser subtraction(bool is_reversed) {
@@ -23,7 +23,7 @@ Chooser subtraction(bool is_reversed) {
   };
 }
 
-constexpr Formula kMul{[](const Values& x) { return x[0] * x[1]; },
+constexpr Formula kMul{"mul", [](const Values& x) { return x[0] * x[1]; },
                        [](auto x) { return x[0] * x[1]; }};
 
 // Division.
@@ -57,15 +57,15 @@ T floor_remainder(T cut, T b) {
 
 constexpr unsigned kOfDivision = refuses_bool | divides;
 
-constexpr Formula kDiv{[](const Values& x) { return tl::div_rn(x[0], x[1]); },
+constexpr Formula kDiv{"div", [](const Values& x) { return tl::div_rn(x[0], x[1]); },
                        [](Reals x) { return x[0] / x[1]; }, gives_reals};
 
-constexpr Formula kCutDiv{[](const Values& x) { return cut_quotient(x[0], x[1]); },
+constexpr Formula kCutDiv{"cut_div", [](const Values& x) { return cut_quotient(x[0], x[1]); },
                           [](Reals x) { return std::trunc(x[0] / x[1]); },
                           [](Integers x) { return x[0] / x[1]; }, kOfDivision};
 
 constexpr Formula kFloorDiv{
-    [](const Values& x) { return floor_quotient(x[0], x[1]); },
+    "floor_div", [](const Values& x) { return floor_quotient(x[0], x[1]); },
     [](Reals x) {
       const double cut = std::fmod(x[0], x[1]);
       return x[1] == 0 ? x[0] / x[1]
@@ -79,11 +79,12 @@ Formula division(const Call& call, DType /*type*/, Operands& /*operands*/) {
   return word_at(call, 2, "rounding_mode", {"trunc", "floor"}) == 0 ? kCutDiv : kFloorDiv;
 }
 
-constexpr Formula kFmod{[](const Values& x) { return cut_remainder(x[0], x[1]); },
+constexpr Formula kFmod{"fmod", [](const Values& x) { return cut_remainder(x[0], x[1]); },
                         [](Reals x) { return std::fmod(x[0], x[1]); },
                         [](Integers x) { return x[0] % x[1]; }, kOfDivision | rounds_numbers};
 
-constexpr Formula kRemainder{[](const Values& x) {
+constexpr Formula kRemainder{"remainder",
+                             [](const Values& x) {
                                const Value cut = cut_remainder(x[0], x[1]);
                                return where(went_up(cut, x[1]), cut + x[1], cut);
                              },
@@ -103,7 +104,8 @@ Value whole_power(const Value& base, const Value& exponent) {
   return where((exponent >= 0) | (base == 1) | (base == -1), power, 0);
 }
 
-constexpr Formula kPow{[](const Values& x) {
+constexpr Formula kPow{"pow",
+                       [](const Values& x) {
                          return is_floating(x[0].type()) ? tl::libdevice("pow", {x[0], x[1]})
                                                          : whole_power(x[0], x[1]);
                        },
@@ -119,18 +121,21 @@ constexpr Formula kPow{[](const Values& x) {
 
 /// The exponents that PyTorch takes a short way for, which also decides what -0 and -inf give.
 constexpr std::array<std::pair<double, Formula>, 6> kShortPowers{{
-    {2, {[](const Values& x) { return x[0] * x[0]; }, [](auto x) { return x[0] * x[0]; }}},
+    {2,
+     {"square", [](const Values& x) { return x[0] * x[0]; }, [](auto x) { return x[0] * x[0]; }}},
     {3,
-     {[](const Values& x) { return x[0] * x[0] * x[0]; },
+     {"cube", [](const Values& x) { return x[0] * x[0] * x[0]; },
       [](Reals x) { return std::pow(x[0], 3); }}},
-    {-1, {[](const Values& x) { return 1 / x[0]; }, [](Reals x) { return 1 / x[0]; }}},
+    {-1,
+     {"reciprocal", [](const Values& x) { return 1 / x[0]; }, [](Reals x) { return 1 / x[0]; }}},
     {-2,
-     {[](const Values& x) { return 1 / (x[0] * x[0]); },
+     {"reciprocal_square", [](const Values& x) { return 1 / (x[0] * x[0]); },
       [](Reals x) { return std::pow(x[0], -2); }}},
     {0.5,
-     {[](const Values& x) { return tl::sqrt(x[0]); }, [](Reals x) { return std::sqrt(x[0]); }}},
+     {"sqrt", [](const Values& x) { return tl::sqrt(x[0]); },
+      [](Reals x) { return std::sqrt(x[0]); }}},
     {-0.5,
-     {[](const Values& x) { return tl::rsqrt(x[0]); },
+     {"rsqrt", [](const Values& x) { return tl::rsqrt(x[0]); },
       [](Reals x) { return 1 / std::sqrt(x[0]); }}},
 }};
 
@@ -160,12 +165,14 @@ T smaller(T a, T b) {
   return a < b || a != a ? a : b;  // NOLINT(misc-redundant-expression)
 }
 
-constexpr Formula kMaximum{[](const Values& x) { return tl::maximum(x[0], x[1], Nan::propagate); },
+constexpr Formula kMaximum{"maximum",
+                           [](const Values& x) { return tl::maximum(x[0], x[1], Nan::propagate); },
                            [](auto x) { return larger(x[0], x[1]); }};
-constexpr Formula kMinimum{[](const Values& x) { return tl::minimum(x[0], x[1], Nan::propagate); },
+constexpr Formula kMinimum{"minimum",
+                           [](const Values& x) { return tl::minimum(x[0], x[1], Nan::propagate); },
                            [](auto x) { return smaller(x[0], x[1]); }};
 constexpr Formula kClamp{
-    [](const Values& x) { return tl::clamp(x[0], x[1], x[2], Nan::propagate); },
+    "clamp", [](const Values& x) { return tl::clamp(x[0], x[1], x[2], Nan::propagate); },
     [](auto x) { return smaller(larger(x[0], x[1]), x[2]); }};
 
 Formula clamping(const Call& call, DType type, Operands& operands) {
@@ -179,7 +186,8 @@ Formula clamping(const Call& call, DType type, Operands& operands) {
 // The rest.
 
 /// From the nearer end, so that the weights 0 and 1 give the ends themselves.
-constexpr Formula kLerp{[](const Values& x) {
+constexpr Formula kLerp{"lerp",
+                        [](const Values& x) {
                           const Value is_early = tl::abs(x[2]) < 0.5;
                           return tl::multiply_add(where(is_early, x[2], x[2] - 1), x[1] - x[0],
                                                   where(is_early, x[0], x[1]));
@@ -190,14 +198,16 @@ constexpr Formula kLerp{[](const Values& x) {
                         }};
 
 constexpr Formula kAddcmul{
-    [](const Values& x) { return tl::multiply_add(x[3] * x[1], x[2], x[0]); },
+    "addcmul", [](const Values& x) { return tl::multiply_add(x[3] * x[1], x[2], x[0]); },
     [](Reals x) { return x[0] + x[3] * x[1] * x[2]; },
     [](Integers x) { return x[0] + static_cast<std::int64_t>(x[3] * x[1]) * x[2]; }, refuses_bool};
 
-constexpr Formula kAddcdiv{[](const Values& x) { return x[0] + tl::div_rn(x[3] * x[1], x[2]); },
+constexpr Formula kAddcdiv{"addcdiv",
+                           [](const Values& x) { return x[0] + tl::div_rn(x[3] * x[1], x[2]); },
                            [](Reals x) { return x[0] + x[3] * x[1] / x[2]; }};
 
-constexpr Formula kAtan2{[](const Values& x) { return tl::libdevice("atan2", {x[0], x[1]}); },
+constexpr Formula kAtan2{"atan2",
+                         [](const Values& x) { return tl::libdevice("atan2", {x[0], x[1]}); },
                          [](Reals x) { return std::atan2(x[0], x[1]); }, gives_reals};
 
 }  // namespace

@@ -31,12 +31,14 @@ enum Traits : unsigned {
 };
 
 /// A function of the operands `x`, which have one type. It is written twice, so that each form
-/// checks the other. A plain form takes `Reals`, `Integers`, or `auto` for both.
+/// checks the other. A plain form takes `Reals`, `Integers`, or `auto` for both. The name is
+/// that of its `Function`.
 struct Formula {
   template <class OnReals, class OnIntegers>
     requires std::is_class_v<OnIntegers>
-  constexpr Formula(Function kernel, OnReals /*plain*/, OnIntegers /*plain*/, unsigned traits = 0)
-      : kernel(kernel), traits(traits) {
+  constexpr Formula(const char* name, auto on_tiles, OnReals /*plain*/, OnIntegers /*plain*/,
+                    unsigned traits = 0)
+      : kernel(name, on_tiles), traits(traits) {
     if constexpr (std::is_invocable_v<OnReals, Reals>) {
       on_reals = [](Reals x) -> double { return OnReals()(x); };
     }
@@ -45,8 +47,8 @@ struct Formula {
     }
   }
   template <class Plain>
-  constexpr Formula(Function kernel, Plain plain, unsigned traits = 0)
-      : Formula(kernel, plain, plain, traits) {}
+  constexpr Formula(const char* name, auto on_tiles, Plain plain, unsigned traits = 0)
+      : Formula(name, on_tiles, plain, plain, traits) {}
 
   Function kernel;
   unsigned traits;

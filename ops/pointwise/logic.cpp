@@ -8,18 +8,19 @@ using tl::where;
 /// For an operator that tiles and plain numbers spell alike.
 template <class Operation>
 constexpr Formula comparison() {
-  return {[](const Values& x) { return Operation()(x[0], x[1]); },
+  return {"comparison", [](const Values& x) { return Operation()(x[0], x[1]); },
           [](auto x) { return Operation()(x[0], x[1]); }, gives_bool | rounds_numbers};
 }
 template <class Operation>
 constexpr Formula on_bits(unsigned traits = 0) {
-  return {[](const Values& x) { return Operation()(x[0], x[1]); },
+  return {"on_bits", [](const Values& x) { return Operation()(x[0], x[1]); },
           [](Integers x) { return Operation()(x[0], x[1]); }, traits};
 }
 
-constexpr Formula kNot{[](const Values& x) { return x[0] == 0; },
+constexpr Formula kNot{"not", [](const Values& x) { return x[0] == 0; },
                        [](Integers x) { return x[0] == 0; }, takes_truth};
-constexpr Formula kInvert{[](const Values& x) { return ~x[0]; }, [](Integers x) { return ~x[0]; }};
+constexpr Formula kInvert{"invert", [](const Values& x) { return ~x[0]; },
+                          [](Integers x) { return ~x[0]; }};
 
 // A shift by a negative count, or by the width or more, leaves nothing but the sign.
 
@@ -27,9 +28,10 @@ int last_bit(const Value& x) { return 8 * static_cast<int>(size_of(x.type())) - 
 Value is_short(const Value& count) { return (count >= 0) & (count <= last_bit(count)); }
 
 constexpr Formula kLeftShift{
-    [](const Values& x) { return where(is_short(x[1]), x[0] << x[1], 0); },
+    "left_shift", [](const Values& x) { return where(is_short(x[1]), x[0] << x[1], 0); },
     [](Integers x) { return x[1] < 0 || x[1] > 63 ? 0 : x[0] * (Wide{1} << x[1]); }, refuses_bool};
 constexpr Formula kRightShift{
+    "right_shift",
     [](const Values& x) { return x[0] >> where(is_short(x[1]), x[1], last_bit(x[0])); },
     [](Integers x) { return x[0] >> (x[1] < 0 || x[1] > 63 ? 63 : x[1]); }, refuses_bool};
 
@@ -38,12 +40,12 @@ Value magnitude(const Value& x) {
 }
 
 // NOLINTBEGIN(misc-redundant-expression): a NaN is not equal to itself.
-constexpr Formula kIsNan{[](const Values& x) { return x[0] != x[0]; },
+constexpr Formula kIsNan{"is_nan", [](const Values& x) { return x[0] != x[0]; },
                          [](auto x) { return std::isnan(static_cast<double>(x[0])); }, gives_bool};
 // NOLINTEND(misc-redundant-expression)
-constexpr Formula kIsInf{[](const Values& x) { return magnitude(x[0]) == tl::inf; },
+constexpr Formula kIsInf{"is_inf", [](const Values& x) { return magnitude(x[0]) == tl::inf; },
                          [](auto x) { return std::isinf(static_cast<double>(x[0])); }, gives_bool};
-constexpr Formula kIsFinite{[](const Values& x) { return magnitude(x[0]) < tl::inf; },
+constexpr Formula kIsFinite{"is_finite", [](const Values& x) { return magnitude(x[0]) < tl::inf; },
                             [](auto x) { return std::isfinite(static_cast<double>(x[0])); },
                             gives_bool};
 
@@ -56,7 +58,7 @@ void require_numbers_fit(const Call& call, const Operands& operands, DType type)
 Formula where_formula(const Call& call, DType type, Operands& operands) {
   require_type(call, "condition", call.tensor(0), DType::boolean);
   require_numbers_fit(call, operands, type);
-  return {[](const Values& x) { return where(x[0] != 0, x[1], x[2]); },
+  return {"where", [](const Values& x) { return where(x[0] != 0, x[1], x[2]); },
           [](auto x) { return x[0] != 0 ? x[1] : x[2]; }, rounds_numbers};
 }
 
@@ -64,7 +66,7 @@ Formula masked_fill_formula(const Call& call, DType /*type*/, Operands& operands
   require_type(call, "mask", call.tensor(1), DType::boolean);
   if (const Tensor* value = call.optional_tensor(2)) require_rank(call, "value", *value, 0, 0);
   require_numbers_fit(call, operands, call.tensor(0).dtype());
-  return {[](const Values& x) { return where(x[1] != 0, x[2], x[0]); },
+  return {"masked_fill", [](const Values& x) { return where(x[1] != 0, x[2], x[0]); },
           [](auto x) { return x[1] != 0 ? x[2] : x[0]; }, rounds_numbers | keeps_type};
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 using tl::where;
 
-constexpr Formula kSame{[](const Values& x) { return x[0]; }, [](auto x) { return x[0]; }};
+constexpr Formula kSame{"same", [](const Values& x) { return x[0]; }, [](auto x) { return x[0]; }};
 
 /// A rounding, which leaves integers as they are.
 Chooser rounding(const Formula& of_reals) {
@@ -22,15 +22,15 @@ Value rint(const Value& x) { return tl::libdevice("rint", {x}); }
 Formula round_formula(const Call& call, DType type, Operands& operands) {
   const double decimals = call.real(1);
   if (decimals == 0) {
-    return rounding({[](const Values& x) { return rint(x[0]); },
+    return rounding({"rint", [](const Values& x) { return rint(x[0]); },
                      [](Reals x) { return std::nearbyint(x[0]); }})(call, type, operands);
   }
   operands.push_back(std::pow(10, std::abs(decimals)));
   if (decimals > 0) {
-    return {[](const Values& x) { return tl::div_rn(rint(x[0] * x[1]), x[1]); },
+    return {"round_decimals", [](const Values& x) { return tl::div_rn(rint(x[0] * x[1]), x[1]); },
             [](Reals x) { return std::nearbyint(x[0] * x[1]) / x[1]; }};
   }
-  return {[](const Values& x) { return rint(tl::div_rn(x[0], x[1])) * x[1]; },
+  return {"round_tens", [](const Values& x) { return rint(tl::div_rn(x[0], x[1])) * x[1]; },
           [](Reals x) { return std::nearbyint(x[0] / x[1]) * x[1]; }};
 }
 
@@ -43,7 +43,8 @@ Formula nan_to_num_formula(const Call& call, DType type, Operands& operands) {
   for (const double otherwise : {0.0, most, -most}) {
     operands.push_back(call.optional_number(operands.size()).value_or(otherwise));
   }
-  return {[](const Values& x) {
+  return {"nan_to_num",
+          [](const Values& x) {
             return where(x[0] == x[0],
                          where(x[0] == tl::inf, x[2], where(x[0] == -tl::inf, x[3], x[0])), x[1]);
           },
@@ -59,20 +60,23 @@ void define_unary(const Family& define) {
   const auto unary = [&](std::string_view name, std::string_view summary, const auto& formula) {
     define(from_formula(fmt::format("{}(Tensor input) -> Tensor", name), summary, formula));
   };
-  const auto function = [&](std::string_view name, std::string_view summary, Function kernel,
-                            auto plain) {
-    unary(name, summary, Formula(kernel, plain, gives_reals));
+  const auto function = [&](const char* name, std::string_view summary, auto kernel, auto plain) {
+    unary(name, summary, Formula(name, kernel, plain, gives_reals));
   };
   unary("neg", "`-input`.",
-        Formula([](const Values& x) { return -x[0]; }, [](auto x) { return -x[0]; }, refuses_bool));
+        Formula(
+            "neg", [](const Values& x) { return -x[0]; }, [](auto x) { return -x[0]; },
+            refuses_bool));
   unary("abs", "The magnitude.",
-        Formula([](const Values& x) { return tl::abs(x[0]); },
-                [](auto x) { return x[0] <= 0 ? 0 - x[0] : x[0]; }, refuses_bool));
+        Formula(
+            "abs", [](const Values& x) { return tl::abs(x[0]); },
+            [](auto x) { return x[0] <= 0 ? 0 - x[0] : x[0]; }, refuses_bool));
   unary("sign", "1, -1 or 0, which a NaN gives too.",
-        Formula([](const Values& x) { return (x[0] > 0).to(x[0].type()) - (x[0] < 0); },
-                [](auto x) { return x[0] > 0   ? 1
-                                    : x[0] < 0 ? -1
-                                               : 0; }));
+        Formula(
+            "sign", [](const Values& x) { return (x[0] > 0).to(x[0].type()) - (x[0] < 0); },
+            [](auto x) { return x[0] > 0   ? 1
+                                : x[0] < 0 ? -1
+                                           : 0; }));
 
   function(
       "reciprocal", "`1 / input`.", [](const Values& x) { return tl::div_rn(1, x[0]); },
@@ -117,13 +121,13 @@ void define_unary(const Family& define) {
       [](Reals x) { return std::erf(x[0]); });
 
   unary("floor", "Rounds down.",
-        rounding({[](const Values& x) { return tl::floor(x[0]); },
+        rounding({"floor", [](const Values& x) { return tl::floor(x[0]); },
                   [](Reals x) { return std::floor(x[0]); }}));
   unary("ceil", "Rounds up.",
-        rounding({[](const Values& x) { return tl::ceil(x[0]); },
+        rounding({"ceil", [](const Values& x) { return tl::ceil(x[0]); },
                   [](Reals x) { return std::ceil(x[0]); }}));
   unary("trunc", "Rounds toward zero.",
-        rounding({[](const Values& x) { return tl::libdevice("trunc", {x[0]}); },
+        rounding({"trunc", [](const Values& x) { return tl::libdevice("trunc", {x[0]}); },
                   [](Reals x) { return std::trunc(x[0]); }}));
   define(from_formula("round(Tensor input, *, int decimals=0) -> Tensor",
                       "Rounds to so many decimals, and a half to even.", round_formula));

@@ -97,8 +97,8 @@ void launch(const Product& product, const Call& call, const tl::Launcher& launch
   const Matrices::Given second = turned(turns ? left : right);
   const Division division(call, {a.dtype(), count_of(batch), m, n, k, std::get<2>(second) == 1,
                                  has_vectors(left, m, k) && has_vectors(right, k, n)});
-  launcher.launch(tl::Kernel(call.op, multiply, tl::Overlap::lanewise), {division.programs}, batch,
-                  m, n, k, turned(turns ? right : left), second, turned(with_rows(c, 2)),
+  launcher.launch(kernel_of(call.op, "multiply", multiply), {division.programs}, batch, m, n, k,
+                  turned(turns ? right : left), second, turned(with_rows(c, 2)),
                   addend ? std::optional(turned(with_rows(*addend, 3))) : std::nullopt,
                   unless_one(alpha), unless_one(beta), division.blocks, division.rows,
                   division.columns);
@@ -137,10 +137,11 @@ void launch_in_parts(const Product& product, const Call& call, const tl::Launche
   Inputs inputs{{product.alpha, type}};
   for (const Tensor& each : parts) inputs.push_back({each, type});
   if (product.addend) inputs.append(Inputs{{product.beta, type}, {*product.addend, type}});
-  map(call, launcher, {&product.c}, inputs, [](const tl::Values& x) {
-    const Value total = x[0] * ((x[1] + x[2]) + (x[3] + x[4]));
-    return x.size() > 1 + kParts ? total + x[5] * x[6] : total;
-  });
+  map(call, launcher, {&product.c}, inputs,
+      {"sum_of_parts", [](const tl::Values& x) {
+         const Value total = x[0] * ((x[1] + x[2]) + (x[3] + x[4]));
+         return x.size() > 1 + kParts ? total + x[5] * x[6] : total;
+       }});
 }
 
 }  // namespace

@@ -20,10 +20,10 @@ void generic(const Call& call, const tl::Launcher& launcher) {
   const DType type = widened(call.type);
   draw(call, launcher, call.out_count == 2 ? Outs{call.out, &call.out[1]} : Outs{call.out},
        {{call.tensor(0), type}, {chance_of(call), DType::f32}, {gain_of(call), type}},
-       [](const Values& x) {
-         const tl::Value is_kept = uniform_from(words_of(x), DType::f32) >= x[1];
-         return Values{x[0] * tl::where(is_kept, x[2], 0), is_kept};
-       });
+       {"dropout", [](const Values& x) {
+          const tl::Value is_kept = uniform_from(words_of(x), DType::f32) >= x[1];
+          return Values{x[0] * tl::where(is_kept, x[2], 0), is_kept};
+        }});
 }
 
 void reference(const Call& call) {
@@ -51,7 +51,7 @@ Operator backward_operator() {
     const DType type = widened(call.type);
     map(call, launcher, {call.out},
         {{call.tensor(0), type}, {call.tensor(1), type}, {call.number(2), type}},
-        [](const Values& x) { return x[0] * (x[1] * x[2]); });
+        {"gradient", [](const Values& x) { return x[0] * (x[1] * x[2]); }});
   };
   const auto reference = [](const Call& call) {
     set_each(*call.out, [&](const Dims& index) {

@@ -58,7 +58,8 @@ void generic(const Call& call, const tl::Launcher& launcher) {
   const Tensor scratch = launcher.temporary(weights.shape(), type);
   if (!call.flag(2)) {
     draw(call, launcher, {&scratch}, {{weights, type}},
-         [](const Values& x) { return x[0] / exponential_from(words_of(x), x[0].type()); });
+         {"race",
+          [](const Values& x) { return x[0] / exponential_from(words_of(x), x[0].type()); }});
     sort_rows(call, launcher, scratch, /*descending=*/true, nullptr, call.out);
     return;
   }
@@ -70,7 +71,7 @@ void generic(const Call& call, const tl::Launcher& launcher) {
   const Tensor weights_row = offsets_without(weights, shape, classes);
   const Tiling tiling = Tiling::of_elements(call, {call.out, &positions, &sums_row, &weights_row});
   const std::int64_t count = weights.shape().back();
-  launch_on_tiles(call, launcher, look_up, tiling, tiling[0],
+  launch_on_tiles(call, launcher, "look_up", look_up, tiling, tiling[0],
                   Sources::Given{RandomStream(call).after({}, positions), tiling, 1}, scratch,
                   tiling[2], weights, tiling[3], weights.strides().back(), count,
                   search_steps(count));

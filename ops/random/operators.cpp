@@ -61,10 +61,10 @@ Operator uniform_operator() {
     const DType type = widened(call.type);
     draw(call, launcher, {call.out},
          {{call.number(1), type}, {call.real(2) - call.real(1), type}, {call.number(2), call.type}},
-         [](const Values& x) {
-           const Value number = tl::fma(uniform_from(words_of(x), x[0].type()), x[1], x[0]);
-           return tl::where(number.to(x[2].type()) >= x[2], x[0], number);
-         });
+         {"uniform", [](const Values& x) {
+            const Value number = tl::fma(uniform_from(words_of(x), x[0].type()), x[1], x[0]);
+            return tl::where(number.to(x[2].type()) >= x[2], x[0], number);
+          }});
   };
   const auto reference = [](const Call& call) {
     const RandomStream stream(call);
@@ -96,12 +96,12 @@ Operator normal_operator() {
   const auto generic = [](const Call& call, const tl::Launcher& launcher) {
     const DType type = widened(call.type);
     draw(call, launcher, {call.out}, {{call.arguments[0], type}, {call.arguments[1], type}},
-         [](const Values& x) {
-           const Words words = words_of(x);
-           const Value angle = 2 * std::numbers::pi * uniform_from(words, x[0].type(), 1);
-           return x[0] +
-                  x[1] * (tl::sqrt(2 * exponential_from(words, x[0].type())) * tl::cos(angle));
-         });
+         {"normal", [](const Values& x) {
+            const Words words = words_of(x);
+            const Value angle = 2 * std::numbers::pi * uniform_from(words, x[0].type(), 1);
+            return x[0] +
+                   x[1] * (tl::sqrt(2 * exponential_from(words, x[0].type())) * tl::cos(angle));
+          }});
   };
   const auto reference = [](const Call& call) {
     const RandomStream stream(call);
@@ -132,7 +132,8 @@ Operator bernoulli_operator() {
   };
   const auto generic = [](const Call& call, const tl::Launcher& launcher) {
     draw(call, launcher, {call.out}, {{call.arguments[0], call.type}},
-         [](const Values& x) { return uniform_from(words_of(x), x[0].type()) < x[0]; });
+         {"bernoulli",
+          [](const Values& x) { return uniform_from(words_of(x), x[0].type()) < x[0]; }});
   };
   const auto reference = [](const Call& call) {
     const RandomStream stream(call);
@@ -159,7 +160,8 @@ Operator exponential_operator() {
   };
   const auto generic = [](const Call& call, const tl::Launcher& launcher) {
     draw(call, launcher, {call.out}, {{call.number(1), widened(call.type)}},
-         [](const Values& x) { return exponential_from(words_of(x), x[0].type()) / x[0]; });
+         {"exponential",
+          [](const Values& x) { return exponential_from(words_of(x), x[0].type()) / x[0]; }});
   };
   const auto reference = [](const Call& call) {
     const RandomStream stream(call);

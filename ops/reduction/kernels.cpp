@@ -49,7 +49,7 @@ class Folder : public Reduction {
 };
 
 Fold mean_by(const Folder& folder) {
-  return {.finish = [](const Values& x) { return tl::div_rn(x[0], x[1]); },
+  return {.finish = {"mean", [](const Values& x) { return tl::div_rn(x[0], x[1]); }},
           .extras = {folder.number(folder.length())}};
 }
 
@@ -76,7 +76,7 @@ void mean_generic(const Call& call, const tl::Launcher& launcher) {
 
 void extreme_generic(Combine combine, Gives gives, const Call& call, const tl::Launcher& launcher) {
   Fold how{.combine = combine, .finds = gives == Gives::position || call.out_count == 2};
-  if (gives == Gives::position) how.finish = [](const Values& x) { return x[1]; };
+  if (gives == Gives::position) how.finish = {"position", [](const Values& x) { return x[1]; }};
   Folder(call, launcher).finish(how);
 }
 
@@ -91,35 +91,37 @@ void variance_generic(bool takes_root, const Call& call, const tl::Launcher& lau
   const Folder folder(call, launcher);
   const Tensor rough = folder.prepare(mean_by(folder));
   const auto count = static_cast<double>(folder.length());
-  const auto deviations = [](const Values& x) {
-    const Value deviation = x[0] - x[1];
-    return Values{deviation * deviation, deviation};
-  };
-  const Function deviation = [](const Values& x) { return tl::sqrt(variance_and_mean(x)[0]); };
-  folder.finish({.inputs = {folder.x, {rough, folder.type}},
-                 .terms = deviations,
-                 .term_count = 2,
-                 .finish = takes_root ? deviation : variance_and_mean,
-                 .extras = {{rough, folder.type},
-                            folder.number(count),
-                            folder.number(std::max(count - call.real(2), 0.0))}});
+  const Function deviations{"deviations", [](const Values& x) {
+                              const Value deviation = x[0] - x[1];
+                              return Values{deviation * deviation, deviation};
+                            }};
+  const Function deviation{"deviation",
+                           [](const Values& x) { return tl::sqrt(variance_and_mean(x)[0]); }};
+  folder.finish(
+      {.inputs = {folder.x, {rough, folder.type}},
+       .terms = deviations,
+       .term_count = 2,
+       .finish = takes_root ? deviation : Function("variance_and_mean", variance_and_mean),
+       .extras = {{rough, folder.type},
+                  folder.number(count),
+                  folder.number(std::max(count - call.real(2), 0.0))}});
 }
 
 void norm_generic(const Call& call, const tl::Launcher& launcher) {
   const Folder folder(call, launcher);
   const double order = call.real(1);
-  Fold how{.terms = [](const Values& x) { return tl::abs(x[0]); }};
+  Fold how{.terms = {"abs", [](const Values& x) { return tl::abs(x[0]); }}};
   if (std::isinf(order) || (folder.length() == 1 && order != 0)) {
     how.combine = order > 0 ? Combine::max : Combine::min;
   } else if (order == 0) {
-    how.terms = [](const Values& x) { return x[0] != 0; };
+    how.terms = {"nonzero", [](const Values& x) { return x[0] != 0; }};
   } else if (order == 2) {
-    how.terms = [](const Values& x) { return x[0] * x[0]; };
-    how.finish = [](const Values& x) { return tl::sqrt(x[0]); };
+    how.terms = {"square", [](const Values& x) { return x[0] * x[0]; }};
+    how.finish = {"sqrt", [](const Values& x) { return tl::sqrt(x[0]); }};
   } else if (order != 1) {
     how.inputs = {folder.x, folder.number(order)};
-    how.terms =
-        how.finish = [](const Values& x) { return tl::libdevice("pow", {tl::abs(x[0]), x[1]}); };
+    how.terms = how.finish = {
+        "power", [](const Values& x) { return tl::libdevice("pow", {tl::abs(x[0]), x[1]}); }};
     how.extras = {folder.number(1 / order)};
   }
   folder.finish(how);
@@ -128,10 +130,11 @@ void norm_generic(const Call& call, const tl::Launcher& launcher) {
 void logsumexp_generic(const Call& call, const tl::Launcher& launcher) {
   const Folder folder(call, launcher);
   const Tensor peak = folder.prepare(
-      {.combine = Combine::max, .finish = [](const Values& x) { return finite_or_zero(x[0]); }});
+      {.combine = Combine::max,
+       .finish = {"finite_or_zero", [](const Values& x) { return finite_or_zero(x[0]); }}});
   folder.finish({.inputs = {folder.x, {peak, folder.type}},
-                 .terms = [](const Values& x) { return tl::exp(x[0] - x[1]); },
-                 .finish = [](const Values& x) { return tl::log(x[0]) + x[1]; },
+                 .terms = {"shifted_exp", [](const Values& x) { return tl::exp(x[0] - x[1]); }},
+                 .finish = {"shifted_log", [](const Values& x) { return tl::log(x[0]) + x[1]; }},
                  .extras = {{peak, folder.type}}});
 }
 

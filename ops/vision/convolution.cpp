@@ -250,8 +250,8 @@ void launch(const Convolution& given, const Tensor& filter, const Call& call,
                             count_of(js),  count_of(ks), has_image_first};
   if (has_image_first) std::swap(problem.m, problem.n);
   const Division division(call, problem);
-  launcher.launch(tl::Kernel(call.op, correlate, tl::Overlap::lanewise), {division.programs},
-                  groups, is, Extents::of(js, finds_filter), Extents::of(ks, !finds_filter),
+  launcher.launch(kernel_of(call.op, "correlate", correlate), {division.programs}, groups, is,
+                  Extents::of(js, finds_filter), Extents::of(ks, !finds_filter),
                   plain(!finds_filter), image, -down.padding * x[2] - across.padding * x[3],
                   walk(of_image), bounds, plain(finds_filter), convolution.bias, walk(of_bias),
                   std::tuple(division.blocks, division.rows, division.columns, has_image_first));

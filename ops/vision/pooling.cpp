@@ -187,10 +187,10 @@ void unpool_by_scattering(const Tensor& indices, const Call& call, const tl::Lau
       {{indices, indices.dtype()},
        {out.shape().back(), indices.dtype()},
        {call.tensor(0), widened(call.type)}},
-      [](const tl::Values& x) {
-        const Value place = tl::maximum(x[0], 0);
-        return tl::Values{place / x[1], place % x[1], tl::where(x[0] < 0, 0, x[2])};
-      });
+      {"windows", [](const tl::Values& x) {
+         const Value place = tl::maximum(x[0], 0);
+         return tl::Values{place / x[1], place % x[1], tl::where(x[0] < 0, 0, x[2])};
+       }});
   indexing::Selection selection{shape, {{rows, shape.size() - 2}, {columns, shape.size() - 1}}};
   for (std::size_t dim = 0; dim + 2 < shape.size(); ++dim)
     selection.followers.push_back({dim, dim});
@@ -266,11 +266,11 @@ class Plan {
 void pool_generic(const Pooling& pooling, const Call& call, const tl::Launcher& launcher) {
   const Plan plan(pooling, call, nullptr, /*is_backward=*/false);
   if (pooling.kind == Kind::max) {
-    launch_on_tiles(call, launcher, pool_max, plan.tiling, plan.plane(), plan.images(0),
+    launch_on_tiles(call, launcher, "pool_max", pool_max, plan.tiling, plan.plane(), plan.images(0),
                     plan.tiling[0], plan.tiling[1]);
   } else {
-    launch_on_tiles(call, launcher, pool_mean, plan.tiling, plan.plane(), plan.images(0),
-                    plan.tiling[0]);
+    launch_on_tiles(call, launcher, "pool_mean", pool_mean, plan.tiling, plan.plane(),
+                    plan.images(0), plan.tiling[0]);
   }
 }
 
@@ -281,7 +281,7 @@ void unpool_generic(const Pooling& pooling, const Tensor* indices, const Call& c
     return;
   }
   const Plan plan(pooling, call, indices, /*is_backward=*/true);
-  launch_on_tiles(call, launcher, unpool, plan.tiling, plan.plane(), plan.images(0),
+  launch_on_tiles(call, launcher, "unpool", unpool, plan.tiling, plan.plane(), plan.images(0),
                   indices ? std::optional(plan.images(1)) : std::nullopt, plan.tiling[0]);
 }
 

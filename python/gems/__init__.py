@@ -4,6 +4,7 @@ import importlib as _importlib
 import typing as _typing
 
 from gems import ops
+from gems._bundles import load_bundle, record_workload
 from gems._errors import (
     CompileError,
     Error,
@@ -76,12 +77,14 @@ __all__ = [
     "explain",
     "finish_compiling",
     "from_dlpack",
+    "load_bundle",
     "manual_seed",
     "memory_stats",
     "operators",
     "ops",
     "options",
     "placement",
+    "record_workload",
     "resolve",
     "set_default_device",
     "stats",

@@ -174,6 +174,7 @@ nb::dict stats_as_dict() {
   result["compiler_starts"] = counts.compiler_starts;
   result["memory_cache_hits"] = counts.memory_cache_hits;
   result["disk_cache_hits"] = counts.disk_cache_hits;
+  result["bundle_hits"] = counts.bundle_hits;
   result["kernels_evicted"] = counts.kernels_evicted;
   result["compile_seconds"] = counts.compile_seconds;
   return result;

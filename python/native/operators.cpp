@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "gems/bundle.h"
 #include "gems/random.h"
 #include "gems/ttir.h"
 #include "gems/tuning.h"
@@ -164,6 +165,7 @@ nb::dict explain_call(std::string_view op, const nb::list& positional, const nb:
   result["runnable"] = story.obstacle.empty();
   result["obstacle"] = or_none(story.obstacle);
   result["rejected"] = rejected;
+  result["bundles"] = story.bundles;
   result["outputs"] = outputs;
   return result;
 }
@@ -256,6 +258,16 @@ void bind_operators(nb::module_& module) {
       [](const nb::int_& seed) { manual_seed(PyLong_AsUnsignedLongLongMask(seed.ptr())); },
       "seed"_a,
       "Starts the sequence from which random operators take a seed when they are given none.");
+  module.def(
+      "load_bundle",
+      [](const nb::bytes& file) {
+        const std::string name(file.c_str(), file.size());
+        without_gil([&] { load_bundle(name); });
+      },
+      "file"_a);
+  module.def(
+      "record_workload",
+      [](const nb::bytes& file) { record_workload({file.c_str(), file.size()}); }, "file"_a);
   module.def("operator_function", operator_function, "op"_a, "doc"_a);
   module.def("explain", explain_call, "op"_a, "positional"_a, "named"_a, "vendor"_a, "arch"_a);
   module.def("trace", trace_call, "op"_a, "positional"_a, "named"_a, "target"_a);

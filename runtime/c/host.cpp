@@ -2,6 +2,7 @@
 
 #include "gems/host.h"
 
+#include "gems/bundle.h"
 #include "gems/log.h"
 #include "gems/memory.h"
 #include "gems/options.h"
@@ -94,6 +95,14 @@ gems_status gems_get_placement(gems_placement* placement) {
   });
 }
 
+gems_status gems_load_bundle(const char* file) {
+  return run_as(__func__, [&] { load_bundle(needed(file, "file")); });
+}
+
+gems_status gems_record_workload(const char* file) {
+  return run_as(__func__, [&] { record_workload(or_empty(file)); });
+}
+
 gems_status gems_get_stats(gems_stats* stats) {
   return run_as(__func__, [&] {
     sized(stats, "stats");
@@ -103,7 +112,8 @@ gems_status gems_get_stats(gems_stats* stats) {
                       .memory_cache_hits = ours.memory_cache_hits,
                       .disk_cache_hits = ours.disk_cache_hits,
                       .kernels_evicted = ours.kernels_evicted,
-                      .compile_seconds = ours.compile_seconds};
+                      .compile_seconds = ours.compile_seconds,
+                      .bundle_hits = ours.bundle_hits};
     std::ranges::copy(ours.routes, theirs.routes);
     fill_in(stats, theirs);
   });

@@ -23,11 +23,12 @@ using detail::current_settings;
 constexpr int kMaxThreads = 1024;
 constexpr std::int64_t kDayInMs = 86'400'000;
 
-// The host may change its working directory later.
-std::filesystem::path anchored(std::string_view text) {
-  std::error_code error;
-  const auto path = std::filesystem::absolute(text, error);
-  return error ? text : path;
+std::vector<std::filesystem::path> paths(const char* name) {
+  std::vector<std::filesystem::path> list;
+  for (const std::string& path : split(variable(name), ':')) {
+    if (!path.empty()) list.push_back(anchored(path));
+  }
+  return list;
 }
 
 std::filesystem::path cache_dir() {
@@ -60,9 +61,7 @@ Settings read_environment() {
   Settings s;
   s.vendor = normalized(variable("GEMS_VENDOR"));
   s.device = normalized(variable("GEMS_DEVICE"));
-  for (const std::string& folder : split(variable("GEMS_VENDOR_PATH"), ':')) {
-    if (!folder.empty()) s.vendor_path.push_back(anchored(folder));
-  }
+  s.vendor_path = paths("GEMS_VENDOR_PATH");
   s.probe_timeout = milliseconds(integer("GEMS_PROBE_TIMEOUT_MS", 1, kDayInMs, 5000));
   s.enabled_types = enabled_types();
   s.cpu_arch = normalized(variable("GEMS_CPU_ARCH"));
@@ -72,6 +71,8 @@ Settings read_environment() {
   s.cache_max_bytes = integer("GEMS_CACHE_MAX_MB", 0, 1 << 30, 512) << 20;
   s.cache_trust = flag("GEMS_CACHE_TRUST", false);
   s.max_loaded_kernels = integer("GEMS_MAX_LOADED_KERNELS", 1, 1 << 20, 2048);
+  s.bundles = paths("GEMS_BUNDLE");
+  s.workload = anchored(variable("GEMS_RECORD"));
   s.jit = flag("GEMS_JIT", true);
   s.compiler = anchored(variable("GEMS_COMPILER"));
   s.compile_timeout = milliseconds(integer("GEMS_COMPILE_TIMEOUT_MS", 1, kDayInMs, 120'000));
@@ -103,14 +104,17 @@ struct History {
   std::deque<Settings> versions;
 };
 
-/// Makes `next` the settings in force, unless they are no longer `previous`.
-bool publish(Settings next, const Settings* previous) {
+const Settings& kept(Settings settings) {
   auto& history = immortal<History>();
   const std::scoped_lock lock(history.mutex);
-  const auto known = std::ranges::find(history.versions, next);
-  const Settings& kept =
-      known != history.versions.end() ? *known : history.versions.emplace_back(std::move(next));
-  return current_settings.compare_exchange_strong(previous, &kept);
+  const auto known = std::ranges::find(history.versions, settings);
+  return known != history.versions.end() ? *known
+                                         : history.versions.emplace_back(std::move(settings));
+}
+
+/// Makes `next` the settings in force, unless they are no longer `previous`.
+bool publish(Settings next, const Settings* previous) {
+  return current_settings.compare_exchange_strong(previous, &kept(std::move(next)));
 }
 
 [[gnu::noinline]] const Settings& load() {
@@ -172,6 +176,27 @@ const Settings& latest_settings() {
   return loaded ? *loaded : load();
 }
 
+void change_settings(const SettingsChange& change) {
+  for (bool is_done = false; !is_done;) {
+    const Settings& previous = latest_settings();
+    Settings next = previous;
+    change(next);
+    is_done = publish(std::move(next), &previous);
+  }
+}
+
+const Settings& settings_with(const SettingsChange& change) {
+  Settings changed = settings();
+  change(changed);
+  return kept(std::move(changed));
+}
+
+std::filesystem::path anchored(std::string_view text) {
+  std::error_code error;
+  const auto path = std::filesystem::absolute(text, error);
+  return error ? text : path;
+}
+
 void reset_settings() { current_settings.store(nullptr, std::memory_order_release); }
 
 Options options() {
@@ -187,10 +212,7 @@ Options options() {
 }
 
 void configure(const Options& options) {
-  const Settings* previous = nullptr;
-  do {
-    previous = &latest_settings();
-  } while (!publish(changed_by(options, *previous), previous));
+  change_settings([&](Settings& next) { next = changed_by(options, next); });
 }
 
 }  // namespace gems

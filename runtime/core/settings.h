@@ -4,7 +4,9 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gems/device.h"
@@ -27,6 +29,10 @@ struct Settings {
   std::int64_t cache_max_bytes = 0;
   bool cache_trust = false;
   std::size_t max_loaded_kernels = 0;
+  std::vector<std::filesystem::path> bundles;
+  std::filesystem::path workload;
+  /// Tells one recording from the next, so that nothing that the first has met is left out.
+  std::uint64_t workload_number = 0;
   bool jit = true;
   std::filesystem::path compiler;
   std::chrono::milliseconds compile_timeout{};
@@ -64,6 +70,17 @@ inline const Settings& settings() {
     return *loaded;
   return detail::pinned_or_latest_settings();
 }
+
+using SettingsChange = std::function<void(Settings&)>;
+
+/// For every thread. `change` may be called more than once. If it throws, nothing is changed.
+void change_settings(const SettingsChange& change);
+
+/// A changed copy of the settings in force, which stays valid for good but is not put in force.
+const Settings& settings_with(const SettingsChange& change);
+
+/// An absolute path, since the host may change its working directory later.
+std::filesystem::path anchored(std::string_view text);
 
 /// Makes the next `settings()` read the environment again.
 void reset_settings();

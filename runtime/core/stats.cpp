@@ -43,6 +43,7 @@ Stats stats() {
   Stats now{.kernels_compiled = counters.kernels_compiled,
             .compiler_starts = counters.compiler_starts,
             .disk_cache_hits = counters.disk_cache_hits,
+            .bundle_hits = counters.bundle_hits,
             .kernels_evicted = counters.kernels_evicted,
             .compile_seconds = 1e-9 * static_cast<double>(counters.compile_nanoseconds)};
   Tally::sum_into(now);

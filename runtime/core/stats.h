@@ -15,6 +15,7 @@ struct Counters {
   Counter kernels_compiled = 0;
   Counter compiler_starts = 0;
   Counter disk_cache_hits = 0;
+  Counter bundle_hits = 0;
   Counter kernels_evicted = 0;
   Counter compile_nanoseconds = 0;
 };

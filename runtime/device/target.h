@@ -28,6 +28,8 @@ struct Target {
   bool is_gpu() const { return !vendor->driver.empty() && vendor->driver != "cpu"; }
   /// Like "mlu:0".
   std::string device_id() const;
+
+  bool operator==(const Target&) const = default;
 };
 
 /// Those of a device's types that neither its record, its arch nor `GEMS_DISABLE_TYPES` rules out.

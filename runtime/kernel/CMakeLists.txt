@@ -20,11 +20,15 @@ add_dependencies(gems_generated gems_compiler_identity)
 gems_part(gems_protocol SOURCES protocol.cpp ttir_text.cpp USES gems_core)
 add_dependencies(gems_protocol gems_compiler_identity)
 
-gems_part(gems_kernel USES gems_device gems_protocol SOURCES
+gems_part(gems_kernel USES gems_device gems_protocol nlohmann_json::nlohmann_json SOURCES
   compiler_client.cpp digest.cpp disk_cache.cpp kernel_cache.cpp launcher.cpp loaded_kernel.cpp
-  background.cpp cache_folder.cpp launch_plan.cpp prepared.cpp
+  background.cpp cache_folder.cpp cache_usage.cpp launch_plan.cpp prepared.cpp
+  bundle/fields.cpp bundle/format.cpp bundle/identity.cpp bundle/recording.cpp bundle/shelf.cpp
   device_trial.cpp report_buffer.cpp report_text.cpp survey.cpp toolchain.cpp ttir.cpp
   language/across_lanes.cpp language/arithmetic.cpp language/casts.cpp language/control_flow.cpp
   language/debug.cpp language/descriptor.cpp language/memory.cpp language/operands.cpp
   language/products.cpp language/random.cpp language/shapes.cpp language/sorting.cpp
   language/trace.cpp language/types.cpp)
+# These run seldom, and libgems has a budget.
+set_source_files_properties(cache_usage.cpp bundle/fields.cpp bundle/format.cpp bundle/recording.cpp
+                            PROPERTIES COMPILE_OPTIONS -Os)

@@ -134,14 +134,14 @@ class Workshop {
 
 }  // namespace
 
-KernelOrder::KernelOrder(std::string ttir, const Target& target)
-    : ttir_(std::move(ttir)), target_(target) {}
+KernelOrder::KernelOrder(KernelText text, const Target& target)
+    : text_(std::move(text)), target_(target) {}
 
 void KernelOrder::fulfil() {
   if (is_taken_.exchange(true)) return;
   try {
     const PinnedSettings as_ordered(settings_);
-    promise_.set_value(load_kernel({ttir_, settings_.check_bounds}, target_));
+    promise_.set_value(load_kernel(text_, settings_.check_bounds, target_));
   } catch (...) {
     promise_.set_exception(std::current_exception());
   }
@@ -168,7 +168,7 @@ void fulfil_later(Order order) {
 }
 
 void compile_kernel_ahead(std::string_view ttir, Device device) {
-  fulfil_later(std::make_shared<KernelOrder>(std::string(ttir), Target::of(device)));
+  fulfil_later(std::make_shared<KernelOrder>(KernelText{std::string(ttir)}, Target::of(device)));
 }
 
 void finish_compiling() { immortal<Workshop>().finish(); }

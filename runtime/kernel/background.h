@@ -8,6 +8,7 @@
 #include <string>
 
 #include "runtime/core/settings.h"
+#include "runtime/kernel/kernel_text.h"
 #include "runtime/kernel/loaded_kernel.h"
 
 namespace gems {
@@ -17,9 +18,9 @@ namespace gems {
 class KernelOrder {
  public:
   /// The target must be that of a device.
-  KernelOrder(std::string ttir, const Target& target);
+  KernelOrder(KernelText text, const Target& target);
 
-  const std::string& ttir() const { return ttir_; }
+  const std::string& ttir() const { return text_.ttir; }
   const DeviceState& device() const { return *target_.device; }
 
   /// Loads it, unless another thread has begun to. A failure is kept for `get`.
@@ -28,7 +29,7 @@ class KernelOrder {
   std::shared_ptr<const LoadedKernel> get();
 
  private:
-  const std::string ttir_;
+  const KernelText text_;
   const Target& target_;
   const Settings& settings_ = settings();
   std::atomic<bool> is_taken_ = false;

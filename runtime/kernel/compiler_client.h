@@ -14,9 +14,10 @@ namespace gems {
 /// A kernel cannot be had. Unlike other errors, this one lets an operator fall back.
 struct NoKernel : Error {
   /// It is in no cache, and may not or cannot be compiled.
-  explicit NoKernel(const std::string& cause)
-      : Error(ErrorCode::unavailable, "[compile] The kernel is not cached, and " + cause + "."),
-        reason("its kernel is not cached, and " + cause) {}
+  explicit NoKernel(const std::string& cause, const std::string& absent = "not cached")
+      : Error(ErrorCode::unavailable,
+              "[compile] The kernel is " + absent + ", and " + cause + ". " + kRemedy + "."),
+        reason("its kernel is " + absent + ", and " + cause) {}
   /// It holds a type that the device lacks.
   NoKernel(const std::string& kernel, const std::string& type, const std::string& device)
       : Error(ErrorCode::invalid_argument, "[" + kernel + "] The kernel uses " + type + ", which " +
@@ -24,6 +25,11 @@ struct NoKernel : Error {
         reason("its kernel uses " + type + ", which " + device + " does not have") {}
 
   bool is_for_a_type() const { return code() == ErrorCode::invalid_argument; }
+
+  static constexpr const char* kRemedy =
+      "Record the workload with GEMS_RECORD and load what `gems bundle` makes of it, or run it "
+      "once "
+      "where it can be compiled";
 
   std::string reason;
 };

@@ -25,6 +25,11 @@ void twice_plus_one(const tl::Ptr& x, const tl::Index& count) {
   tl::store(x + index, 2 * tl::load(x + index, inside) + 1, inside);
 }
 
+auto the_kernel() {
+  return tl::Kernel(tl::detail::BuiltinName{"doctor", "twice_plus_one"}, twice_plus_one,
+                    tl::Overlap::any);
+}
+
 Tensor view_of(Numbers& numbers) { return Tensor::wrap(numbers.data(), DType::f32, {kLength}); }
 
 void expect(const Tensor& tensor, const Numbers& right, std::string_view what) {
@@ -59,12 +64,11 @@ void run_steps(DeviceTrial& trial) {
   trial.advice = is_installed ? "Set GEMS_DUMP to a folder to keep the kernel, and report it to "
                                 "whoever supplies the compiler."
                               : "Install gems-compiler, or set GEMS_COMPILER to it.";
-  const tl::Kernel kernel("twice_plus_one", twice_plus_one);
-  const std::string ttir = kernel.ttir(tensor, kUsed);
+  const std::string ttir = trial_kernel(Target::of(trial.device)).ttir;
   const Toolchain toolchain(Target::of(trial.device));
   if (!toolchain.has_arch()) trial.advice = "Use another device, such as GEMS_DEVICE=cpu.";
-  // A cached kernel would hide a compiler that is gone or broken.
-  if (settings().jit) {
+  // A cached kernel would hide a compiler that is gone or broken. Bundles need none.
+  if (settings().jit && (is_installed || settings().bundles.empty())) {
     if (!is_installed)
       fail(ErrorCode::unavailable, "No kernel can be compiled: {}.", compiler_obstacle());
     toolchain.compile({ttir}, toolchain.key({ttir}));
@@ -72,7 +76,7 @@ void run_steps(DeviceTrial& trial) {
 
   trial.advice = "Report it to whoever supplies the driver and the compiler.";
   try {
-    kernel.launch({kLength / kBlock}, tensor, kUsed);
+    the_kernel().launch({kLength / kBlock}, tensor, kUsed);
   } catch (const NoKernel& missing) {
     trial.limit = missing.reason;
     return;
@@ -83,6 +87,13 @@ void run_steps(DeviceTrial& trial) {
 }
 
 }  // namespace
+
+KernelText trial_kernel(const Target& target) {
+  std::vector<KernelText> traces;
+  tl::Launcher(target, traces)
+      .launch(the_kernel(), {}, Tensor::placeholder({kLength}, DType::f32), kUsed);
+  return traces.front();
+}
 
 DeviceTrial try_device(Device device) {
   DeviceTrial trial{.device = device};

@@ -9,15 +9,6 @@
 namespace gems {
 namespace {
 
-/// The length of the string, comment or single character at the front of `text`.
-std::size_t token_length(std::string_view text) {
-  if (text.starts_with("//")) return std::min(text.find_first_of("\r\n"), text.size());
-  if (!text.starts_with('"')) return 1;
-  std::size_t end = 1;
-  while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
-  return std::min(end + 1, text.size());
-}
-
 /// The length of the " loc(...)" or "#locN = loc(...)" at the front of `text`, or 0.
 std::size_t location_length(std::string_view text) {
   std::size_t end = 0;
@@ -40,6 +31,14 @@ std::size_t location_length(std::string_view text) {
 }
 
 }  // namespace
+
+std::size_t token_length(std::string_view text) {
+  if (text.starts_with("//")) return std::min(text.find_first_of("\r\n"), text.size());
+  if (!text.starts_with('"')) return 1;
+  std::size_t end = 1;
+  while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+  return std::min(end + 1, text.size());
+}
 
 std::string digest_of(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());

@@ -12,6 +12,7 @@
 #include "runtime/core/stats.h"
 #include "runtime/device/capture.h"
 #include "runtime/device/driver.h"
+#include "runtime/kernel/bundle/shelf.h"
 #include "runtime/kernel/toolchain.h"
 
 namespace gems {
@@ -110,33 +111,81 @@ std::string id_on_device(const std::string& key, const Target& target) {
   return fmt::format("{} {}:{}", key, target.vendor->name, target.index);
 }
 
-StoredKernel obtain(const KernelSource& source, const Toolchain& toolchain,
-                    const std::string& key) {
-  // Only the compiler can write a dump.
-  const bool must_compile = !settings().dump_dir.empty() && toolchain.obstacle().empty();
-  if (auto cached = must_compile ? std::nullopt : read_cached(key)) {
-    ++counters.disk_cache_hits;
-    return std::move(*cached);
+/// Only the compiler can write a dump.
+bool must_compile(const Toolchain& toolchain) {
+  return !settings().dump_dir.empty() && toolchain.obstacle().empty();
+}
+
+/// The bundles hold no kernel that checks bounds.
+const Shelf* shelf_for(bool check_bounds) { return check_bounds ? nullptr : Shelf::current(); }
+
+NoKernel missing(const Shelf* shelf, const Toolchain& toolchain, const Target& target) {
+  if (!shelf) return NoKernel(toolchain.obstacle());
+  std::string absent = "neither cached nor in a bundle for " + toolchain.name();
+  if (shelf->offer_for(target).sources.empty() && !shelf->targets().empty()) {
+    absent += fmt::format(" (the bundles are for {})", fmt::join(shelf->targets(), ", "));
   }
+  return NoKernel(toolchain.obstacle(), absent);
+}
+
+std::optional<StoredKernel> from_bundle(const Shelf& shelf, const KernelText& text,
+                                        const Target& target) {
+  const KernelIdentity identity(text);
+  const Shelf::Item* item = shelf.find(identity, target);
+  if (!item) return std::nullopt;
+  StoredKernel stored{.binary = item->kernel->description};
+  stored.binary.code = item->kernel->code;
+  // A promise is checked also where this code does not rely on it.
+  auto& parameters = stored.binary.parameters;
+  for (std::size_t i = 0; i < std::min(identity.promises.size(), parameters.size()); ++i) {
+    parameters[i].divisibility = std::max(parameters[i].divisibility, identity.promises[i]);
+  }
+  ++counters.bundle_hits;
+  log(LogLevel::info, fmt::format("[bundle] {} for {} is from '{}'.", identity.key,
+                                  item->kernel->target, item->file->string()));
+  return stored;
+}
+
+std::optional<StoredKernel> from_disk(const std::string& key) {
+  auto cached = read_cached(key);
+  if (cached) ++counters.disk_cache_hits;
+  return cached;
+}
+
+StoredKernel from_compiler(const KernelSource& source, const Toolchain& toolchain,
+                           const std::string& key) {
   StoredKernel compiled{.binary = toolchain.compile(source, key)};
   compiled.file = write_cached(key, compiled.binary);
   return compiled;
 }
 
+StoredKernel obtain(const KernelText& text, bool check_bounds, const Toolchain& toolchain,
+                    const std::string& key, const Target& target) {
+  if (!must_compile(toolchain)) {
+    const Shelf* shelf = shelf_for(check_bounds);
+    if (auto bundled = shelf ? from_bundle(*shelf, text, target) : std::nullopt) {
+      return std::move(*bundled);
+    }
+    if (auto cached = from_disk(key)) return std::move(*cached);
+    if (!toolchain.obstacle().empty()) throw missing(shelf, toolchain, target);
+  }
+  return from_compiler({text.ttir, check_bounds}, toolchain, key);
+}
+
 }  // namespace
 
-Handle load_kernel(const KernelSource& source, const Target& target) {
+Handle load_kernel(const KernelText& text, bool check_bounds, const Target& target) {
   const Toolchain toolchain(target);
   if (const std::string why = why_no_launches(target); !why.empty()) throw NoKernel(why);
-  if (source.check_bounds && !toolchain.can_check_bounds()) {
+  if (check_bounds && !toolchain.can_check_bounds()) {
     warn_once("bounds " + target.vendor->name,
               fmt::format("[compile] The plug-in of {} brings its own compiler, so the bounds of "
                           "its kernels are not checked. Run them on the CPU for that.",
                           target.vendor->name));
   }
-  const std::string key = toolchain.key(source);
+  const std::string key = toolchain.key({text.ttir, check_bounds});
   Handle kernel = immortal<MemoryCache>().find_or_make(id_on_device(key, target), [&] {
-    const StoredKernel stored = obtain(source, toolchain, key);
+    const StoredKernel stored = obtain(text, check_bounds, toolchain, key, target);
     check_types(stored.binary, target);
     return std::make_shared<const LoadedKernel>(stored, *target.device);
   });
@@ -147,7 +196,9 @@ Handle load_kernel(const KernelSource& source, const Target& target) {
 
 StoredKernel obtain_binary(const KernelSource& source, const Target& target) {
   const Toolchain toolchain(target);
-  StoredKernel stored = obtain(source, toolchain, toolchain.key(source));
+  const std::string key = toolchain.key(source);
+  auto cached = must_compile(toolchain) ? std::nullopt : from_disk(key);
+  StoredKernel stored = cached ? std::move(*cached) : from_compiler(source, toolchain, key);
   check_types(stored.binary, target);
   return stored;
 }
@@ -156,14 +207,19 @@ bool can_obtain_any(const Target& target) {
   return why_no_launches(target).empty() && Toolchain(target).obstacle().empty();
 }
 
-void check_obtainable(std::string_view ttir, const Target& target) {
+const std::filesystem::path* check_obtainable(const KernelText& text, const Target& target) {
   if (const std::string why = why_no_launches(target); !why.empty()) throw NoKernel(why);
+  const Shelf* shelf = shelf_for(settings().check_bounds);
+  if (const auto* item = shelf ? shelf->find(KernelIdentity(text), target) : nullptr) {
+    return item->file;
+  }
   const Toolchain toolchain(target);
-  const std::string obstacle = toolchain.obstacle();
-  if (obstacle.empty()) return;
-  const std::string key = toolchain.key({ttir, settings().check_bounds});
-  if (immortal<MemoryCache>().contains(id_on_device(key, target)) || read_cached(key)) return;
-  throw NoKernel(obstacle);
+  const std::string key = toolchain.key({text.ttir, settings().check_bounds});
+  if (toolchain.obstacle().empty() || immortal<MemoryCache>().contains(id_on_device(key, target)) ||
+      read_cached(key)) {
+    return nullptr;
+  }
+  throw missing(shelf, toolchain, target);
 }
 
 void forget_kernels() { immortal<MemoryCache>().clear(); }

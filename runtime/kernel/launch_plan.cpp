@@ -18,16 +18,22 @@ std::size_t region_of(std::uintptr_t address) { return (address - kFirstRegion) 
 
 }  // namespace
 
+Tensor at_made_up_address(const Tensor& model, std::size_t place, std::size_t misalignment,
+                          Device device) {
+  const std::uintptr_t start =
+      kFirstRegion + (place % kRegions) * kRegionSize + kRegionSize / 2 + misalignment;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing is read through it.
+  return Tensor::wrap(reinterpret_cast<void*>(start), model.dtype(), model.shape(), model.strides(),
+                      nullptr, device);
+}
+
 LaunchPlan::LaunchPlan(const Target& target, std::size_t tensor_count)
     : target_(target), tensor_count_(tensor_count), starts_(tensor_count) {}
 
 Tensor LaunchPlan::stand_in(const Tensor& tensor, std::size_t number) {
-  const std::uintptr_t start = kFirstRegion + (number % kRegions) * kRegionSize + kRegionSize / 2 +
-                               reinterpret_cast<std::uintptr_t>(tensor.data()) % kAlignment;
-  starts_[number] = start;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): nothing is read through it.
-  Tensor made = Tensor::wrap(reinterpret_cast<void*>(start), tensor.dtype(), tensor.shape(),
-                             tensor.strides(), nullptr, target_.device->handle());
+  const auto misalignment = reinterpret_cast<std::uintptr_t>(tensor.data()) % kAlignment;
+  Tensor made = at_made_up_address(tensor, number, misalignment, target_.device->handle());
+  starts_[number] = reinterpret_cast<std::uintptr_t>(made.data());
   if (const Bytes bytes = Bytes::of(made); made.numel() > 0) {
     is_repeatable_ &= region_of(bytes.begin) == number && region_of(bytes.end) == number;
   }
@@ -39,13 +45,13 @@ Tensor LaunchPlan::temporary(const Dims& shape, DType type) {
   return stand_in(temporaries_.emplace_back(Tensor::placeholder(shape, type)), starts_.size() - 1);
 }
 
-void LaunchPlan::add(std::string ttir, const Grid& grid, const LoadedKernel::Slots& values) {
-  orders_.push_back(std::make_shared<KernelOrder>(std::move(ttir), target_));
+void LaunchPlan::add(KernelText text, const Grid& grid, const LoadedKernel::Slots& values) {
+  orders_.push_back(std::make_shared<KernelOrder>(std::move(text), target_));
   steps_.push_back({grid, values});
 }
 
-void LaunchPlan::add_unrepeatable(std::string ttir) {
-  add(std::move(ttir), {}, {});
+void LaunchPlan::add_unrepeatable(KernelText text) {
+  add(std::move(text), {}, {});
   is_repeatable_ = false;
 }
 

@@ -11,6 +11,13 @@ namespace gems {
 
 class PreparedUse;
 
+/// A tensor like `model`, which nothing may read. Those in one place start at one address, but for
+/// their misalignment, and those in others lie far away.
+Tensor at_made_up_address(const Tensor& model, std::size_t place, std::size_t misalignment = 0,
+                          Device device = {});
+/// No call has so many tensors.
+inline constexpr std::size_t kFirstSparePlace = 1 << 15;
+
 /// Planning sees stand-ins: tensors at made-up addresses, far apart. So each pointer that a kernel
 /// gets tells which tensor it is a view of, however the real ones lie.
 class LaunchPlan {
@@ -23,9 +30,9 @@ class LaunchPlan {
 
   // What a `tl::Launcher` does with a plan.
   Tensor temporary(const Dims& shape, DType type);
-  void add(std::string ttir, const Grid& grid, const LoadedKernel::Slots& values);
+  void add(KernelText text, const Grid& grid, const LoadedKernel::Slots& values);
   /// A kernel to compile, whose launch must be checked each time.
-  void add_unrepeatable(std::string ttir);
+  void add_unrepeatable(KernelText text);
 
   const std::vector<Order>& orders() const { return orders_; }
   /// Equal for plans of one call that do the same.

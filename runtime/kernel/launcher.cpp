@@ -10,6 +10,7 @@
 #include "runtime/core/settings.h"
 #include "runtime/core/shape.h"
 #include "runtime/core/stats.h"
+#include "runtime/kernel/bundle/recording.h"
 #include "runtime/kernel/kernel_cache.h"
 #include "runtime/kernel/language/trace.h"
 #include "runtime/kernel/launch_plan.h"
@@ -34,7 +35,7 @@ using Shortcuts =
 
 /// Adds what else the traced text and its code depend on.
 void complete_key(detail::Binding& binding, const detail::Definition& kernel, const Target& target,
-                  bool check_bounds) {
+                  const Settings& now) {
   struct Rest {
     void (*body)();
     const VendorRecord* vendor;
@@ -43,19 +44,38 @@ void complete_key(detail::Binding& binding, const detail::Definition& kernel, co
     Capabilities capabilities;
     std::uint8_t modes;
   };
-  const std::uint8_t modes = (kernel.overlap == Overlap::lanewise ? 1 : 0) | (check_bounds ? 2 : 0);
+  const std::uint8_t modes =
+      (kernel.overlap == Overlap::lanewise ? 1 : 0) | (now.check_bounds ? 2 : 0);
   binding.add_constant(Rest{kernel.body, target.vendor, target.arch.begin(), target.index,
                             target.capabilities, modes});
+  // A recording must also hear of the kernels that this thread has used before.
+  if (!now.workload.empty()) binding.add_constant(&now);
 }
 
-/// The kernel for a binding, whose key this completes. `write` gives its TTIR, if this thread has
+/// A bundle's maker can plan a built-in operator's call again, but knows of no other launch.
+enum class From : std::uint8_t { an_operator, elsewhere };
+
+KernelText text_to_launch(const detail::Definition& kernel, const detail::Binding& binding,
+                          const Target& target, From from) {
+  if (is_recording_workload() && (from == From::elsewhere || kernel.builtin.empty())) {
+    KernelForms(kernel, binding).record();
+  }
+  return Trace::record(kernel, binding, target);
+}
+
+KernelText text_to_launch(std::string_view ttir) {
+  if (is_recording_workload()) KernelForms(ttir).record();
+  return {std::string(ttir)};
+}
+
+/// The kernel for a binding, whose key this completes. `write` gives its text, if this thread has
 /// not used it yet.
 template <class Write>
 std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
                                                detail::Binding& binding, const Target& target,
                                                const Write& write) {
-  const bool check_bounds = settings().check_bounds;
-  complete_key(binding, kernel, target, check_bounds);
+  const Settings& now = settings();
+  complete_key(binding, kernel, target, now);
   auto& shortcuts = per_thread<Shortcuts>();
   if (const auto shortcut = shortcuts.find(key_of(binding)); shortcut != shortcuts.end()) {
     if (auto loaded = shortcut->second.lock()) {
@@ -63,16 +83,17 @@ std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
       return loaded;
     }
   }
-  auto loaded = load_kernel({write(), check_bounds}, target);
-  if (shortcuts.size() >= 2 * settings().max_loaded_kernels) shortcuts.clear();
+  auto loaded = load_kernel(write(), now.check_bounds, target);
+  if (shortcuts.size() >= 2 * now.max_loaded_kernels) shortcuts.clear();
   shortcuts[std::string(key_of(binding))] = loaded;
   return loaded;
 }
 
 std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
-                                               detail::Binding& binding, const Target& target) {
+                                               detail::Binding& binding, const Target& target,
+                                               From from) {
   return kernel_for(kernel, binding, target,
-                    [&] { return Trace::record(kernel, binding, target); });
+                    [&] { return text_to_launch(kernel, binding, target, from); });
 }
 
 void check_indices(const detail::Definition& kernel, const detail::Binding& binding,
@@ -96,7 +117,10 @@ Device device_of(const detail::Definition& kernel, const detail::Binding& bindin
 
 Tensor Launcher::temporary(const Dims& shape, DType type) const {
   if (plan_) return plan_->temporary(shape, type);
-  return traces_ ? Tensor::placeholder(shape, type) : Tensor::empty(shape, type, device_);
+  if (!traces_) return Tensor::empty(shape, type, device_);
+  // Which kernels are launched may depend on whether two views coincide.
+  static thread_local std::uint8_t count = 0;
+  return at_made_up_address(Tensor::placeholder(shape, type), kFirstSparePlace + count++);
 }
 
 void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
@@ -113,10 +137,10 @@ void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
          tensor->device().id(), device_.id());
   }
   if (plan_) {
-    plan_->add(Trace::record(kernel, binding, target_), grid, binding.values);
+    plan_->add(text_to_launch(kernel, binding, target_, From::an_operator), grid, binding.values);
     return;
   }
-  const auto loaded = kernel_for(kernel, binding, target_);
+  const auto loaded = kernel_for(kernel, binding, target_, From::an_operator);
   // Whoever launches may bring tensors of its own, and drop them before the stream is done.
   if (!record_) {
     launch_on_current_stream(loaded, grid, binding.values, binding.tensors);
@@ -134,16 +158,16 @@ void Launcher::launch(std::string_view ttir, const Grid& grid,
                       const std::vector<Argument>& arguments) const {
   if (traces_) {
     check_types(ttir, target_);
-    traces_->emplace_back(ttir);
+    traces_->push_back({std::string(ttir)});
     return;
   }
   if (plan_) {
-    plan_->add_unrepeatable(std::string(ttir));
+    plan_->add_unrepeatable(text_to_launch(ttir));
     return;
   }
   detail::Binding binding;
   binding.add_constant(XXH3_128bits(ttir.data(), ttir.size()));
-  const auto loaded = kernel_for({}, binding, target_, [&] { return ttir; });
+  const auto loaded = kernel_for({}, binding, target_, [&] { return text_to_launch(ttir); });
   if (!record_) {
     launch_on_current_stream(loaded, grid, arguments);
     return;
@@ -157,8 +181,8 @@ void detail::launch(const Definition& kernel, const Grid& grid, Binding& binding
   for (const Tensor* tensor : binding.tensors) check_has_memory(kernel.name, *tensor);
   const Target& target = Target::of(device_of(kernel, binding));
   check_indices(kernel, binding, target);
-  launch_on_current_stream(kernel_for(kernel, binding, target), grid, binding.values,
-                           binding.tensors);
+  launch_on_current_stream(kernel_for(kernel, binding, target, From::elsewhere), grid,
+                           binding.values, binding.tensors);
 }
 
 PreparedLaunch detail::prepare(const Definition& kernel, const Grid& grid, const Binding& binding) {
@@ -167,12 +191,12 @@ PreparedLaunch detail::prepare(const Definition& kernel, const Grid& grid, const
   const Device device = device_among(kernel.name, tensors);
   const Target& target = Target::of(device);
   check_indices(kernel, binding, target);
-  return prepare_kernel(Trace::record(kernel, binding, target), device, grid, binding.values,
-                        std::move(tensors));
+  return prepare_kernel(text_to_launch(kernel, binding, target, From::elsewhere), device, grid,
+                        binding.values, std::move(tensors));
 }
 
 std::string detail::trace(const Definition& kernel, const Binding& binding) {
-  return Trace::record(kernel, binding, Target::of(device_of(kernel, binding)));
+  return Trace::record(kernel, binding, Target::of(device_of(kernel, binding))).ttir;
 }
 
 }  // namespace gems::tl

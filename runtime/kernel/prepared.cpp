@@ -20,10 +20,10 @@ std::vector<void*> addresses_of(const std::vector<Tensor>& tensors) {
 
 class PreparedKernel final : public PreparedLaunch::State {
  public:
-  PreparedKernel(std::string ttir, std::shared_ptr<const LoadedKernel> kernel, const Grid& grid,
+  PreparedKernel(KernelText text, std::shared_ptr<const LoadedKernel> kernel, const Grid& grid,
                  LoadedKernel::Slots slots, std::vector<Tensor> given)
       : State(kernel->name, kernel->device.handle(), std::move(given)),
-        ttir_(std::move(ttir)),
+        text_(std::move(text)),
         grid_(grid),
         slots_(std::move(slots)) {
     for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
@@ -83,7 +83,7 @@ class PreparedKernel final : public PreparedLaunch::State {
     if (settings_ != &now) {
       adopt(now.check_bounds == settings_->check_bounds
                 ? kernel_
-                : load_kernel({ttir_, now.check_bounds}, Target::of(device)));
+                : load_kernel(text_, now.check_bounds, Target::of(device)));
     }
     if (kernel_->checks_bounds) {
       launch_with_bounds(addresses);
@@ -108,7 +108,7 @@ class PreparedKernel final : public PreparedLaunch::State {
     launch_on_current_stream(kernel_, grid_, slots_, bounds);
   }
 
-  const std::string ttir_;
+  const KernelText text_;
   const Grid grid_;
   LoadedKernel::Slots slots_;
   std::vector<Pointer> pointers_;
@@ -187,11 +187,11 @@ Device device_among(std::string_view operation, const std::vector<Tensor>& tenso
   return found ? *found : default_device();
 }
 
-PreparedLaunch prepare_kernel(std::string ttir, Device device, const Grid& grid,
+PreparedLaunch prepare_kernel(KernelText text, Device device, const Grid& grid,
                               const LoadedKernel::Slots& slots, std::vector<Tensor> tensors,
                               std::shared_ptr<const LoadedKernel> loaded) {
-  if (!loaded) loaded = load_kernel({ttir, settings().check_bounds}, Target::of(device));
-  return PreparedLaunch(std::make_unique<PreparedKernel>(std::move(ttir), std::move(loaded), grid,
+  if (!loaded) loaded = load_kernel(text, settings().check_bounds, Target::of(device));
+  return PreparedLaunch(std::make_unique<PreparedKernel>(std::move(text), std::move(loaded), grid,
                                                          slots, std::move(tensors)));
 }
 

@@ -7,6 +7,7 @@
 
 #include "gems/prepared.h"
 #include "runtime/device/prepared_use.h"
+#include "runtime/kernel/kernel_text.h"
 #include "runtime/kernel/loaded_kernel.h"
 
 namespace gems {
@@ -40,7 +41,7 @@ Device device_among(std::string_view operation, const std::vector<Tensor>& tenso
 
 /// `tensors` has one for each pointer among `slots`. `loaded`, if given, is the kernel under the
 /// options in force.
-PreparedLaunch prepare_kernel(std::string ttir, Device device, const Grid& grid,
+PreparedLaunch prepare_kernel(KernelText text, Device device, const Grid& grid,
                               const LoadedKernel::Slots& slots, std::vector<Tensor> tensors,
                               std::shared_ptr<const LoadedKernel> loaded = nullptr);
 

@@ -9,9 +9,11 @@
 #include "runtime/device/probe.h"
 #include "runtime/device/quick_check.h"
 #include "runtime/device/request.h"
+#include "runtime/kernel/bundle/shelf.h"
 #include "runtime/kernel/compiler_client.h"
 #include "runtime/kernel/device_trial.h"
 #include "runtime/kernel/disk_cache.h"
+#include "runtime/kernel/toolchain.h"
 
 namespace gems {
 namespace {
@@ -159,6 +161,30 @@ Diagnosis diagnose_vendor(const VendorSurvey& vendor, bool is_named) {
   return diagnosis;
 }
 
+BundleSurvey examine(const std::filesystem::path& file, const std::vector<VendorSurvey>& vendors) {
+  BundleSurvey survey{.file = file.string()};
+  try {
+    const Bundle& bundle = bundle_in(file);
+    survey.kernels = bundle.kernels.size();
+    for (const BundledKernel& kernel : bundle.kernels) {
+      if (std::ranges::count(survey.targets, kernel.target) == 0) {
+        survey.targets.push_back(kernel.target);
+      }
+    }
+  } catch (const Error& error) {
+    survey.failure = error.what();
+  }
+  for (const VendorSurvey& vendor : vendors) {
+    for (const DeviceTrial& trial : vendor.devices) {
+      if (!trial.failure.empty()) continue;
+      const Toolchain own(Target::of(trial.device));
+      const auto serves = [&](const std::string& target) { return own.runs(own.name(), target); };
+      if (std::ranges::any_of(survey.targets, serves)) survey.devices.push_back(trial.device.id());
+    }
+  }
+  return survey;
+}
+
 }  // namespace
 
 std::string_view internal::to_string(Health health) {
@@ -190,6 +216,10 @@ Survey internal::survey() {
     if (verdict.failure.empty() && is_detected && (is_named || !named)) {
       verdict = diagnose_vendor(vendor, is_named);
     }
+  }
+  for (const std::filesystem::path& file : settings().bundles) {
+    const BundleSurvey& bundle = all.bundles.emplace_back(examine(file, all.vendors));
+    if (!bundle.failure.empty()) verdict = {bundle.failure, "Mend it, or take it off GEMS_BUNDLE."};
   }
   return all;
 }

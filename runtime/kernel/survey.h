@@ -39,12 +39,22 @@ struct VendorSurvey : Diagnosis {
   std::vector<DeviceTrial> devices;
 };
 
+struct BundleSurvey {
+  std::string file;
+  std::string failure;  ///< Why it cannot be loaded. Empty if it can.
+  std::size_t kernels = 0;
+  std::vector<std::string> targets;
+  std::vector<std::string> devices;  ///< Those here that run some of its code.
+};
+
 /// Its own diagnosis is that of what the environment chooses: the device that `GEMS_DEVICE` names,
-/// and the detector's vendor, unless that was only detected and a device is named.
+/// and the detector's vendor, unless that was only detected and a device is named. Before those
+/// comes a bundle that cannot be loaded.
 struct Survey : Diagnosis {
   std::vector<VendorSurvey> vendors;  ///< Highest priority first.
   /// The records and the folders on `GEMS_VENDOR_PATH` that were left out, each with its cause.
   std::vector<std::string> bad_records;
+  std::vector<BundleSurvey> bundles;
   std::string compiler;           ///< The program.
   std::string compiler_obstacle;  ///< Why it cannot be used. Empty if it can.
   std::string cache;              ///< The folder for kernels. Empty if there is no usable one.

@@ -39,12 +39,22 @@ Toolchain::Toolchain(const Target& target) : target_(target) {
   const Plugin& plugin = Plugin::of(*target.vendor);
   if (plugin.compiler && plugin.compiler->target) {
     name_ = borrowed_name(*target.vendor, plugin.compiler->target);
+    is_borrowed_ = true;
   } else if (plugin.compiler) {
     own_ = &*plugin.compiler;
     name_ = fmt::format("{}:{}", target.vendor->name, target.arch);
   } else if (!plugin.driver) {
     name_ = builtin_name(target);
   }
+}
+
+bool Toolchain::runs(const std::string& name, const std::string& other) const {
+  const std::size_t colon = name.find(':');
+  if (colon == std::string::npos || !other.starts_with(name.substr(0, colon + 1))) return false;
+  const gems_driver* driver =
+      own_ ? Driver::table_for(*target_.vendor) : builtin_driver(name.substr(0, colon));
+  return name == other || (driver != nullptr && driver->runs_code_for != nullptr &&
+                           driver->runs_code_for(&name[colon + 1], &other[colon + 1]));
 }
 
 std::string Toolchain::key(const KernelSource& source) const {

@@ -15,6 +15,14 @@ class Toolchain {
   /// Throws if a plug-in names a target that we do not have.
   explicit Toolchain(const Target& target);
 
+  /// Of the target that it makes code for, like "cpu:x86-64-v3". Empty if a plug-in brings a driver
+  /// and nothing to compile for it.
+  const std::string& name() const { return name_; }
+  /// Whether that is a built-in target which a plug-in has named, whatever its device's arch.
+  bool is_borrowed() const { return is_borrowed_; }
+  /// Whether a device that runs the code of one target of this kind runs that of `other` too.
+  bool runs(const std::string& name, const std::string& other) const;
+
   /// Only our own compiler can.
   bool can_check_bounds() const { return own_ == nullptr; }
   /// What the kernel is cached under.
@@ -31,8 +39,8 @@ class Toolchain {
   KernelBinary compile_by_plugin(std::string_view ttir, const std::string& key) const;
 
   const Target& target_;
-  /// Like "cpu:x86-64-v3". Empty if a plug-in brings a driver and nothing to compile for it.
   std::string name_;
+  bool is_borrowed_ = false;
   const gems_compiler* own_ = nullptr;
 };
 

@@ -4,6 +4,8 @@
 #include <atomic>
 
 #include "runtime/core/settings.h"
+#include "runtime/kernel/bundle/recording.h"
+#include "runtime/kernel/compiler_client.h"
 #include "runtime/kernel/kernel_cache.h"
 #include "runtime/kernel/prepared.h"
 
@@ -14,8 +16,19 @@ class CompiledKernel::Variants {
  public:
   using Handle = std::shared_ptr<const LoadedKernel>;
 
-  Variants(std::string_view ttir, Device device) : ttir_(ttir), device_(device) {
-    name_ = current()->name;
+  Variants(std::string_view ttir, Device device) : text_{std::string(ttir)}, device_(device) {
+    // Not one that is refused, such as a tuner's candidate that is too large: no bundle could have
+    // it.
+    const auto record = [&] {
+      if (is_recording_workload()) KernelForms(ttir).record();
+    };
+    try {
+      name_ = current()->name;
+    } catch (const NoKernel&) {
+      record();
+      throw;
+    }
+    record();
   }
   Variants(const Variants&) = delete;
   ~Variants() {
@@ -23,7 +36,7 @@ class CompiledKernel::Variants {
   }
 
   const std::string& name() const { return name_; }
-  const std::string& ttir() const { return ttir_; }
+  const KernelText& text() const { return text_; }
   Device device() const { return device_; }
 
   /// The one for the options in force.
@@ -36,14 +49,14 @@ class CompiledKernel::Variants {
  private:
   // Threads that race all get the same kernel from the cache, so this needs no lock.
   [[gnu::noinline]] const Handle& load(bool check_bounds) {
-    auto fresh = std::make_unique<Handle>(load_kernel({ttir_, check_bounds}, Target::of(device_)));
+    auto fresh = std::make_unique<Handle>(load_kernel(text_, check_bounds, Target::of(device_)));
     const Handle* earlier = nullptr;
     return loaded_[check_bounds ? 1 : 0].compare_exchange_strong(earlier, fresh.get())
                ? *fresh.release()
                : *earlier;
   }
 
-  const std::string ttir_;
+  const KernelText text_;
   const Device device_;
   std::string name_;
   std::array<std::atomic<const Handle*>, 2> loaded_{};
@@ -65,7 +78,7 @@ PreparedLaunch CompiledKernel::prepare(const Grid& grid,
   for (const Argument& argument : arguments) {
     if (argument.tensor()) tensors.push_back(*argument.tensor());
   }
-  return prepare_kernel(variants_->ttir(), variants_->device(), grid,
+  return prepare_kernel(variants_->text(), variants_->device(), grid,
                         kernel->slots_for(arguments, /*admits_placeholders=*/true),
                         std::move(tensors), kernel);
 }

@@ -1,10 +1,13 @@
 #include "runtime/registry/explain.h"
 
+#include <set>
+
 #include "runtime/core/error.h"
 #include "runtime/core/settings.h"
 #include "runtime/core/text.h"
 #include "runtime/device/request.h"
 #include "runtime/kernel/kernel_cache.h"
+#include "runtime/registry/attempts.h"
 #include "runtime/registry/dry_call.h"
 #include "runtime/registry/router.h"
 #include "runtime/registry/tuning/tuner.h"
@@ -12,16 +15,21 @@
 namespace gems {
 namespace {
 
-/// Why the kernels of a choice cannot be had; nothing if they can.
-std::optional<NoKernel> missing_kernel(Router& router, const Choice& choice) {
+/// Why the kernels of a choice cannot be had; nothing if they can, and then `bundles` has the files
+/// that hold some.
+std::optional<NoKernel> missing_kernel(Router& router, const Choice& choice,
+                                       std::vector<std::string>& bundles) {
   const Target& target = router.target;
-  if (!choice.launches_kernels() ||
-      (can_obtain_any(target) && target.capabilities == Capabilities())) {
-    return std::nullopt;
-  }
+  const bool is_certain =
+      settings().bundles.empty() && can_obtain_any(target) && target.capabilities == Capabilities();
+  if (!choice.launches_kernels() || is_certain) return std::nullopt;
   try {
-    with_tuned_knobs(router, choice, [&] {
-      for (const std::string& ttir : router.trace(choice)) check_obtainable(ttir, target);
+    attempt(router, choice, [&](Router& planner) {
+      std::set<std::string> files;
+      for (const KernelText& kernel : planner.trace(choice)) {
+        if (const auto* file = check_obtainable(kernel, planner.target)) files.insert(*file);
+      }
+      bundles.assign(files.begin(), files.end());
     });
     return std::nullopt;
   } catch (const NoKernel& missing) {
@@ -34,7 +42,7 @@ void follow_route(const Entry& op, const Candidates& candidates, const Call& cal
                   const Target& target, Explanation& story) {
   Router router(op, candidates, call, target, &story.rejected);
   Choice choice = router.next();
-  while (const auto missing = missing_kernel(router, choice))
+  while (const auto missing = missing_kernel(router, choice, story.bundles))
     choice = router.instead_of(choice, *missing);
 
   const bool falls_back = choice.route == Route::host || choice.route == Route::reference;
@@ -47,6 +55,7 @@ void follow_route(const Entry& op, const Candidates& candidates, const Call& cal
     Explanation on_host;
     follow_route(op, candidates, call, host_target(), on_host);
     story.implementation = on_host.implementation;
+    story.bundles = on_host.bundles;
     if (on_host.route != Route::none) story.route = Route::host;
     if (story.obstacle.empty()) story.obstacle = on_host.obstacle;
   } else {
@@ -101,7 +110,9 @@ std::vector<std::string> trace(const Entry& op, Call call, const Target& target)
   const auto candidates = op.candidates();
   Router router(op, *candidates, dry.call(), target);
   router.use(tuned_knobs(router, {Route::generic}));
-  return router.trace({Route::generic});
+  std::vector<std::string> texts;
+  for (KernelText& kernel : router.trace({Route::generic})) texts.push_back(std::move(kernel.ttir));
+  return texts;
 }
 
 }  // namespace gems

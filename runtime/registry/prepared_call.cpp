@@ -8,6 +8,8 @@
 #include "runtime/device/queue.h"
 #include "runtime/kernel/launch_plan.h"
 #include "runtime/kernel/prepared.h"
+#include "runtime/registry/attempts.h"
+#include "runtime/registry/bundle/workload.h"
 #include "runtime/registry/checks.h"
 #include "runtime/registry/dispatch.h"
 #include "runtime/registry/dry_call.h"
@@ -97,14 +99,15 @@ class PreparedCall final : public PreparedLaunch::State {
     if (!dry.needs_implementation()) return;
     moved_.type = dry.call().type;
     Router router(op_, candidates, dry.call(), Target::of(device));
+    if (is_recording_workload()) record_call(router);
     const Choice choice = router.next();
     if (!choice.launches_kernels()) return;
     // An override is asked on every call, and so is an operator that settles its arguments.
     const bool is_fixed = !router.has_met_override() && !settles_ &&
                           !is_in_danger(op_, router.call) && !awaits_tuning(router, choice);
     try {
-      with_tuned_knobs(router, choice, [&] {
-        LaunchPlan plan = router.plan(choice);
+      attempt(router, choice, [&](const Router& planner) {
+        LaunchPlan plan = planner.plan(choice);
         if (!plan.load() || !is_fixed) return;
         allocate(plan);
         plan_.emplace(std::move(plan));
@@ -204,8 +207,10 @@ void compile_ahead(std::string_view op, const std::vector<NamedArgument>& argume
   Router router(entry, *candidates, dry.call(), Target::of(device));
   const Choice choice = router.next();
   if (!choice.launches_kernels()) return;
-  router.use(tuned_knobs(router, choice));
-  const LaunchPlan plan = router.plan(choice);
+  const Attempt first = attempts_at(router, choice)[0];
+  Router planner = router.on(*first.target);
+  planner.use(first.knobs);
+  const LaunchPlan plan = planner.plan(choice);
   for (const Order& order : plan.orders()) fulfil_later(order);
 }
 

@@ -188,8 +188,8 @@ void Router::run_dry(const Choice& choice, const tl::Launcher& launcher) {
   show(choice.override, Phase::tracing, [&](const Call& seen) { function(seen, launcher); });
 }
 
-std::vector<std::string> Router::trace(const Choice& choice) {
-  std::vector<std::string> texts;
+std::vector<KernelText> Router::trace(const Choice& choice) {
+  std::vector<KernelText> texts;
   run_dry(choice, tl::Launcher(target, texts));
   return texts;
 }
@@ -211,6 +211,12 @@ Router Router::with(const Call& other) const {
   Router router(op, candidates, other, target);
   router.position_ = position_;
   router.use(knobs_, read_);
+  return router;
+}
+
+Router Router::on(const Target& other) const {
+  Router router(op, candidates, call, other);
+  router.position_ = position_;
   return router;
 }
 
@@ -246,7 +252,7 @@ Shortfall Router::shortfall() const {
     case Lack::bf16: return {device + " has no bfloat16", "Cast the input to float32"};
     case Lack::wide_offsets:
       return {device + " has no int64, and the offsets do not fit 32 bits", "Split the tensors"};
-    case Lack::kernel: return {missing_kernel_, "Run it once where it can be compiled"};
+    case Lack::kernel: return {missing_kernel_, NoKernel::kRemedy};
     case Lack::other_device: return {missing_kernel_, "Use another device"};
     case Lack::unused:
       return {fmt::format("{} is on {}'s list of unused operators", call.op, target.vendor->name),

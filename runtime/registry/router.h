@@ -7,6 +7,7 @@
 #include "gems/call.h"
 #include "gems/tuning.h"
 #include "runtime/kernel/compiler_client.h"
+#include "runtime/kernel/kernel_text.h"
 #include "runtime/registry/registry.h"
 
 namespace gems {
@@ -46,12 +47,14 @@ class Router {
 
   /// Runs an override or the generic kernel. `launcher` is for kernels.
   void invoke(const Choice& choice, const tl::Launcher& launcher);
-  /// The TTIR of the kernels that a choice would launch.
-  std::vector<std::string> trace(const Choice& choice);
+  /// The kernels that a choice would launch.
+  std::vector<KernelText> trace(const Choice& choice);
   /// Those launches, for a device's target. The tensors may be placeholders.
   LaunchPlan plan(const Choice& choice) const;
   /// One that goes on from the same place with a like call.
   Router with(const Call& other) const;
+  /// One that goes on from the same place, and plans for another target.
+  Router on(const Target& other) const;
 
   /// Has the choice that runs next read `knobs`, if given, ahead of the vendor's file. `read`, if
   /// given, collects all that it reads.

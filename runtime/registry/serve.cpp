@@ -6,6 +6,8 @@
 #include "runtime/device/device_state.h"
 #include "runtime/device/queue.h"
 #include "runtime/device/transfer.h"
+#include "runtime/registry/attempts.h"
+#include "runtime/registry/bundle/workload.h"
 #include "runtime/registry/tuning/tuner.h"
 
 namespace gems {
@@ -67,9 +69,9 @@ void run_generic(Router& router, const Choice& choice, const Replay* replay) {
   if (replay && replay->relaunch()) return;
   const bool is_final = tune_if_asked(router, choice);
   tl::LaunchRecord record;
-  with_tuned_knobs(router, choice, [&] {
+  attempt(router, choice, [&](Router& planner) {
     record = {};
-    router.invoke(choice, tl::Launcher(router.target, router.call.device(), &record));
+    planner.invoke(choice, tl::Launcher(planner.target, router.call.device(), &record));
   });
   if (replay && is_final) replay->remember(choice.route, !router.has_met_override(), record);
 }
@@ -102,13 +104,15 @@ void run_choice(Router& router, const Choice& choice, const Replay* replay) {
     default:
       if (replay) replay->remember();
       tune_if_asked(router, choice);
-      with_tuned_knobs(router, choice, [&] {
-        router.invoke(choice, tl::Launcher(router.target, router.call.device()));
+      attempt(router, choice, [&](Router& planner) {
+        planner.invoke(choice, tl::Launcher(planner.target, router.call.device()));
       });
   }
 }
 
 Choice serve(Router& router, const Replay* replay) {
+  if (is_recording_workload()) [[unlikely]]
+    record_call(router);
   for (Choice choice = router.next();;) {
     try {
       run_choice(router, choice, replay);

@@ -210,12 +210,22 @@ static void uses_the_hosts_loop(void) {
   for (size_t i = 0; i < COUNT(values); ++i) CHECK(values[i] == 2);
 }
 
+static void takes_bundles_and_recordings_by_name(void) {
+  FAILS(gems_load_bundle(NULL), GEMS_USAGE, "[gems_load_bundle] 'file' is null.");
+  FAILS(gems_load_bundle("/no/such.gems"), GEMS_IO,
+        "[bundle] Cannot read '/no/such.gems': No such file or directory.");
+  FAILS(gems_record_workload("/no/such.jsonl"), GEMS_IO,
+        "[record] Cannot write '/no/such.jsonl': No such file or directory.");
+  OK(gems_record_workload(NULL));
+}
+
 void run_tests(void) {
   add_plugin_vendor("sim", "sim");
   a_bad_variable_is_a_status();
   keeps_its_rules();
   configures();
   logs_counts_and_traces_a_fallback();
+  takes_bundles_and_recordings_by_name();
   counts_memory();
   uses_the_hosts_allocator();
   uses_the_hosts_loop();

@@ -71,3 +71,38 @@ def test_no_llvm_in_the_library_or_the_command(gems):
         assert "libc.so" in needed
         assert not re.findall(r"\b(?:llvm::|mlir::|lld::|LLVM[A-Z])\w*", symbols)
         assert not re.findall(r"lib(?:LLVM|MLIR|lld)\S*", needed)
+
+
+def test_cache_command_counts_and_clears_only_its_own_files(gems, x):
+    empty = gems.json("cache", GEMS_CACHE_MAX_MB=3)
+    assert (empty["path"], empty["limit_bytes"]) == (str(gems.folder / "cache"), 3 << 20)
+    assert (empty["trusted"], empty["kernels"]) == (True, {"count": 0, "bytes": 0})
+    assert not Path("cache").exists()
+
+    gems.text("tune", "silu", "x.npy", "--time-limit", 0)
+    sizes = [file.stat().st_size for file in Path("cache/kernels").glob("*.so")]
+    Path("cache/kernels/mine.so").write_text("kept")
+    full = gems.json("cache")
+    assert full["kernels"] == {"count": len(sizes), "bytes": sum(sizes)}
+    assert full["tunings"]["count"] == 1
+    assert re.search(rf"^kernels +{len(sizes)}, in ", gems.text("cache"), re.MULTILINE)
+
+    cleared = gems.json("cache", "--clear")
+    assert (cleared["removed"]["kernels"], cleared["kernels"]) == (
+        full["kernels"],
+        empty["kernels"],
+    )
+    assert cleared["tunings"] == full["tunings"]
+    assert gems.json("cache", "--clear", "--tunings")["tunings"] == empty["tunings"]
+    assert Path("cache/kernels/mine.so").read_text() == "kept"
+    assert gems.json(*RUN)["kernels_compiled"] == 1
+    assert "goes with --clear" in gems.error(2, "cache", "--tunings")
+
+
+def test_cache_command_says_why_there_is_no_cache(gems):
+    assert gems.json("cache", HOME=None, GEMS_CACHE_DIR=None, GEMS_LOG="off")["path"] is None
+    Path("cache").mkdir()
+    Path("cache").chmod(0o777)
+    report, warning = gems.warned("cache")
+    assert not report["trusted"]
+    assert "GEMS_CACHE_TRUST" in warning

@@ -22,6 +22,7 @@ def test_a_healthy_cpu(gems):
         "advice": None,
         "compiler": {"path": str(gems.compiler.resolve()), "obstacle": None},
         "cache": str(gems.folder / "cache/kernels"),
+        "bundles": [],
         "run_policy": "seq",
         "rank": 0,
         "size": 1,

@@ -17,6 +17,7 @@ def test_explain_json(gems):
         "runnable": True,
         "obstacle": None,
         "rejected": [{"implementation": "copy.cpu", "reason": "it does not cast"}],
+        "bundles": [],
         "outputs": [{"dtype": "f16", "shape": [4, 8]}],
     }
 

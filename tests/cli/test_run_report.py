@@ -71,6 +71,7 @@ def test_json(gems, x):
         "device": "cpu:0",
         "route": "generic",
         "kernels_compiled": 1,
+        "bundle_hits": 0,
         "outputs": [{"dtype": "f32", "shape": [8], "path": "y.npy"}],
     }
 

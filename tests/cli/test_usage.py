@@ -18,6 +18,8 @@ COMMANDS = {
     "compile": "silu f32[4] --target cpu -o k.so",
     "check": "silu",
     "tune": "silu f32[4] --time-limit 0",
+    "bundle": "silu f32[4] --target cpu -o k.gems",
+    "cache": "",
     "doctor": "",
 }
 

@@ -1,6 +1,7 @@
 add_subdirectory(files)
 
 add_executable(gems_command
+  bundle.cpp cache.cpp call_list.cpp
   arguments.cpp check.cpp command_line.cpp compile.cpp detect.cpp devices.cpp doctor.cpp explain.cpp
   literals.cpp main.cpp ops.cpp report.cpp run.cpp tensor_text.cpp tune.cpp
   # libgems hides these, and the command uses it as any other program would.

@@ -108,6 +108,28 @@ void add_compile_options(CLI::App& app, Request& request) {
       ->required();
 }
 
+void add_bundle_options(CLI::App& app, Request& request) {
+  app.add_option("--target", request.targets, "Such as cpu:x86-64-v3 or cuda:sm_80; one or more")
+      ->option_text("T")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option("-o,--output", request.outputs, "The bundle to write")
+      ->option_text("FILE")
+      ->allow_extra_args(false);
+  app.add_option("--calls", request.calls, "Also each call in this file, one to a line")
+      ->type_name("FILE");
+  app.add_flag("--check", request.for_check, "Also the calls of `gems check [OP]...`");
+  app.add_flag("--quick", request.quick, "With --check: those of `gems check --quick`");
+  app.add_flag("--progress", request.progress, "Show progress, also if there is no terminal");
+  app.add_option("--show", request.shown, "Only verify this bundle, and list what it holds")
+      ->type_name("FILE");
+}
+
+void add_cache_options(CLI::App& app, Request& request) {
+  app.add_flag("--clear", request.clear, "Remove the kernels");
+  app.add_flag("--tunings", request.with_tunings, "With --clear: also what `gems tune` has found");
+}
+
 constexpr std::array kCommands{
     Command{.name = "detect",
             .summary = "Show this machine's vendor, and how it was found",
@@ -200,6 +222,27 @@ constexpr std::array kCommands{
                         "  gems tune --calls model.txt --json",
             .add_options = add_tune_options,
             .run = tune_command},
+    Command{.name = "bundle",
+            .summary = "Compile kernels ahead of time into one file; needs no device",
+            .usage = "([FILE]... [OP TYPE... [NAME=VALUE]...] --target T... -o FILE | --show FILE)",
+            .takes = Takes::arguments,
+            .notes = "A FILE is a workload that GEMS_RECORD has written, or a kernel.ttir.\n"
+                     "A TYPE is like 'f32[64,1024]', a tensor's file, or a number.\n"
+                     "GEMS_BUNDLE loads the result.\n\n",
+            .examples =
+                "  gems bundle softmax 'f32[64,1024]' --target cpu:x86-64-v3 -o app.gems\n"
+                "  GEMS_RECORD=app.jsonl python app.py\n"
+                "  gems bundle app.jsonl --target cpu:x86-64-v3 --target cuda:sm_80 -o app.gems\n"
+                "  gems bundle --show app.gems --json",
+            .add_options = add_bundle_options,
+            .run = bundle_command},
+    Command{.name = "cache",
+            .summary = "Show the disk cache, or empty it",
+            .usage = "[--clear [--tunings]]",
+            .examples = "  gems cache\n"
+                        "  GEMS_CACHE_DIR=/var/cache/gems gems cache --clear --json",
+            .add_options = add_cache_options,
+            .run = cache_command},
     Command{.name = "doctor",
             .summary = "Try every device, and say what failed and what to do",
             .usage = "",

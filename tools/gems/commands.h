@@ -15,7 +15,7 @@ namespace gems::cli {
 /// What the command line asks for. Each command reads only its own part.
 struct Request {
   /// The words that are not options: the operator or the kernel's file, and then its arguments.
-  /// For `check` and `tune`, all are arguments.
+  /// For `check`, `tune` and `bundle`, all are arguments.
   std::string subject;
   std::vector<std::string> arguments;
 
@@ -37,6 +37,11 @@ struct Request {
   bool dry_run = false;
   DeviceFilter filter;
   std::string preference;
+  std::vector<std::string> targets;
+  bool for_check = false;
+  std::optional<std::string> shown;
+  bool clear = false;
+  bool with_tunings = false;
 };
 
 Report detect_command(const Request& request);
@@ -49,6 +54,8 @@ Report run_command(const Request& request);
 Report compile_command(const Request& request);
 Report check_command(const Request& request);
 Report tune_command(const Request& request);
+Report bundle_command(const Request& request);
+Report cache_command(const Request& request);
 Report doctor_command(const Request& request);
 
 }  // namespace gems::cli

@@ -91,6 +91,14 @@ Json as_json(const Survey& found, const Words& warnings) {
                              found);
   json["compiler"] = {{"path", found.compiler}, {"obstacle", or_null(found.compiler_obstacle)}};
   json["cache"] = or_null(found.cache);
+  json["bundles"] = Json::array();
+  for (const BundleSurvey& bundle : found.bundles) {
+    json["bundles"].push_back({{"path", bundle.file},
+                               {"failure", or_null(bundle.failure)},
+                               {"kernels", bundle.kernels},
+                               {"targets", bundle.targets},
+                               {"devices", bundle.devices}});
+  }
   json["run_policy"] = to_string(place.policy);
   json["rank"] = place.rank;
   json["size"] = place.size;
@@ -124,6 +132,14 @@ std::string as_text(const VendorSurvey& vendor) {
   return fmt::format("{}: {}\n{}\n", vendor.vendor, to_string(vendor.health), to_text(table));
 }
 
+std::string as_text(const BundleSurvey& bundle) {
+  if (!bundle.failure.empty()) return bundle.file + ": cannot be loaded";
+  return fmt::format("{}: {} kernels for {}; serves {}", bundle.file, bundle.kernels,
+                     fmt::join(bundle.targets, ", "),
+                     bundle.devices.empty() ? "no working device here"
+                                            : fmt::to_string(fmt::join(bundle.devices, ", ")));
+}
+
 std::string run_policy() {
   const Placement place = placement();
   if (place.policy == RunPolicy::seq) return "seq";
@@ -155,6 +171,7 @@ std::string as_text(const Survey& found, const Words& warnings) {
   const std::string& obstacle = found.compiler_obstacle;
   add_row(table, "compiler", obstacle.empty() ? found.compiler : "none: " + obstacle);
   add_row(table, "cache", found.cache.empty() ? "none: kernels run from memory" : found.cache);
+  for (const BundleSurvey& bundle : found.bundles) add_row(table, "bundle", as_text(bundle));
   add_row(table, "run policy", run_policy());
   const Detection& detection = DeviceDetector::instance().detection();
   add_row(table, "vendor",

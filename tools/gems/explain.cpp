@@ -39,6 +39,7 @@ Json as_json(const OperatorInfo& op, const Explanation& story) {
           {"runnable", story.obstacle.empty()},
           {"obstacle", or_null(story.obstacle)},
           {"rejected", rejected},
+          {"bundles", story.bundles},
           {"outputs", outputs}};
 }
 
@@ -54,6 +55,7 @@ Table as_table(const Explanation& story) {
     const char* place = story.route == Route::host ? ", on the CPU" : "";
     table.push_back({"implementation", story.implementation + place});
   }
+  for (const std::string& file : story.bundles) table.push_back({"bundle", file});
   table.push_back({"runnable", story.obstacle.empty() ? "yes" : "no: " + story.obstacle});
   return table;
 }

@@ -22,6 +22,7 @@ struct Measurement {
   Route route = Route::none;
   std::uint64_t kernels_compiled = 0;
   std::uint64_t kernels_cached = 0;
+  std::uint64_t kernels_bundled = 0;
   double seconds = 0;
   double compile_seconds = 0;
   std::string trace;
@@ -46,6 +47,7 @@ Measurement measure_call(std::string_view op, const std::vector<NamedArgument>& 
   return {.route = recorder.records().back().route,
           .kernels_compiled = after.kernels_compiled - before.kernels_compiled,
           .kernels_cached = after.disk_cache_hits - before.disk_cache_hits,
+          .kernels_bundled = after.bundle_hits - before.bundle_hits,
           .seconds = spent.count(),
           .compile_seconds = after.compile_seconds - before.compile_seconds,
           .trace = recorder.chrome_trace(),
@@ -77,6 +79,7 @@ Json as_json(const Request& request, Device device, const Measurement& measured)
             {"device", device.id()},
             {"route", to_string(measured.route)},
             {"kernels_compiled", measured.kernels_compiled},
+            {"bundle_hits", measured.kernels_bundled},
             {"seconds", measured.seconds},
             {"compile_seconds", measured.compile_seconds}};
   for (std::size_t i = 0; i < measured.outputs.size(); ++i) {
@@ -98,10 +101,14 @@ std::string as_text(const Request& request, Device device, const Measurement& me
   if (measured.kernels_compiled > 0) {
     time += fmt::format(", of which {:.2f} ms compiling", 1e3 * measured.compile_seconds);
   }
+  std::string kernels = fmt::format("{} compiled, {} from the cache", measured.kernels_compiled,
+                                    measured.kernels_cached);
+  if (measured.kernels_bundled > 0) {
+    kernels += fmt::format(", {} from a bundle", measured.kernels_bundled);
+  }
   Table table{{"device", fmt::format("{} ({})", device.id(), device.arch())},
               {"route", std::string(to_string(measured.route))},
-              {"kernels", fmt::format("{} compiled, {} from the cache", measured.kernels_compiled,
-                                      measured.kernels_cached)},
+              {"kernels", kernels},
               {"time", time}};
   if (request.trace) table.push_back({"trace", *request.trace});
   for (const std::string& output : request.outputs) table.push_back({"saved", output});

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 
 #include "gems/tuning.h"
 #include "runtime/core/error.h"
-#include "runtime/core/text.h"
-#include "runtime/core/user_text.h"
 #include "tools/gems/arguments.h"
+#include "tools/gems/call_list.h"
 #include "tools/gems/commands.h"
 #include "tools/gems/progress.h"
 #include "tools/gems/report.h"
@@ -36,33 +34,12 @@ struct Task {
   std::string error = {};
 };
 
-/// Up to a `#`, and without the quotes that a shell would need.
-Words words_in(const std::string& line) {
-  Words words;
-  std::istringstream stream(line);
-  for (std::string word; stream >> word && !word.starts_with('#');) {
-    std::erase_if(word, [](char c) { return c == '\'' || c == '"'; });
-    words.push_back(word);
-  }
-  return words;
-}
-
 /// All of the file is checked before any time is spent on it.
 std::vector<Task> tasks_in(const std::string& file) {
   std::vector<Task> tasks;
-  int number = 0;
-  for (const std::string& line : split(read_text(file), '\n')) {
-    ++number;
-    try {
-      if (const Words words = words_in(line); !words.empty()) tasks.emplace_back(words);
-    } catch (const Error& error) {
-      fail(error.code(), "'{}' at line {}: {}", file, number, error.what());
-    }
-  }
-  if (tasks.empty()) {
-    fail(ErrorCode::io, "[tune] '{}' has no calls. Write one to a line, like: softmax f32[64,1024]",
-         file);
-  }
+  for_each_call_in(file, "tune", [&](const Words& words, const std::string& /*place*/) {
+    tasks.emplace_back(words);
+  });
   return tasks;
 }
 

@@ -46,6 +46,7 @@ class _Stats(TypedDict):
     compiler_starts: int
     memory_cache_hits: int
     disk_cache_hits: int
+    bundle_hits: int
     kernels_evicted: int
     compile_seconds: float
 
@@ -216,6 +217,7 @@ class _Explanation(TypedDict):
     runnable: bool
     obstacle: str | None
     rejected: list[_Rejection]
+    bundles: list[str]
     outputs: list[_Output]
 
 class _Trial(TypedDict):
@@ -238,6 +240,8 @@ class _TuneResult(TypedDict):
 def operators() -> list[_Operator]: ...
 def find_operator(op: str) -> _Operator: ...
 def manual_seed(seed: int) -> None: ...
+def load_bundle(file: bytes) -> None: ...
+def record_workload(file: bytes) -> None: ...
 def operator_function(op: str, doc: str) -> Callable[..., object]: ...
 def explain(
     op: str, positional: list[object], named: dict[str, object], vendor: str, arch: str

@@ -130,6 +130,7 @@ struct Explanation {
   std::vector<Rejection> rejected;  ///< The candidates ahead of the winner.
   std::string obstacle;         ///< Why the call would fail here and now. Empty if it would run.
   std::vector<Tensor> outputs;  ///< Placeholders.
+  std::vector<std::string> bundles = {};  ///< The files from which it would take kernels.
 };
 
 /// Routes a call without running it. It needs no device, and tensors may be placeholders.

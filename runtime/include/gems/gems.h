@@ -1,6 +1,7 @@
 // All of Gems' C++ interface.
 #pragma once
 
+#include "gems/bundle.h"
 #include "gems/call.h"
 #include "gems/check.h"
 #include "gems/detector.h"

@@ -25,6 +25,7 @@
 #include "gems/ttir.h"
 
 namespace gems {
+struct KernelText;
 class LaunchPlan;
 struct Target;
 }  // namespace gems
@@ -119,9 +120,20 @@ struct GEMS_API KeyReader {
   const Token* next;
   /// Only a GPU's code gains by knowing which indices are multiples of 16.
   bool tells_multiples = false;
+  /// If given, it gets what is read, in a form that holds in other processes too.
+  std::string* spelling = nullptr;
 
+  void spell(std::string_view bytes) const {
+    if (spelling) spelling->append(bytes);
+  }
   template <class T>
   T constant() {
+    spell({reinterpret_cast<const char*>(next), sizeof(T)});
+    return take<T>();
+  }
+  /// A constant that the caller spells itself.
+  template <class T>
+  T take() {
     std::array<Token, sizeof(T)> tokens;
     std::copy_n(std::exchange(next, next + tokens.size()), tokens.size(), tokens.begin());
     return std::bit_cast<T>(tokens);
@@ -149,6 +161,7 @@ struct Parameter<std::string_view> {
   }
   static std::string_view read(KeyReader& key) {
     const std::size_t length = key.length();
+    key.spell({reinterpret_cast<const char*>(key.next), length});
     return {reinterpret_cast<const char*>(std::exchange(key.next, key.next + length)), length};
   }
 };
@@ -209,6 +222,13 @@ struct Definition {
   Overlap overlap;
   void (*body)();
   void (*trace)(void (*body)(), KeyReader& key);
+  /// Only in Gems' own operators: which of the operator's kernels it is, in every release.
+  std::string_view builtin = {};
+};
+
+struct BuiltinName {
+  std::string_view op;
+  std::string_view kernel;
 };
 
 GEMS_API void launch(const Definition& kernel, const Grid& grid, Binding& binding);
@@ -225,6 +245,11 @@ class Kernel {
   /// `name` must outlive the kernel.
   Kernel(std::string_view name, void (*body)(Parameters...), Overlap overlap = Overlap::any)
       : definition_{name, overlap, reinterpret_cast<void (*)()>(body), &call_body} {}
+  /// For Gems' own operators.
+  Kernel(detail::BuiltinName name, void (*body)(Parameters...), Overlap overlap)
+      : Kernel(name.op, body, overlap) {
+    definition_.builtin = name.kernel;
+  }
 
   /// Runs the grid where the tensors are, on the current stream.
   template <class... Arguments>
@@ -277,7 +302,7 @@ class GEMS_API Launcher {
   Launcher(const Target& target, Device device, struct LaunchRecord* record = nullptr)
       : target_(target), device_(device), record_(record) {}
   /// Adds each kernel's TTIR to `traces`, and runs nothing.
-  Launcher(const Target& target, std::vector<std::string>& traces)
+  Launcher(const Target& target, std::vector<KernelText>& traces)
       : target_(target), traces_(&traces) {}
   /// Adds each launch to `plan`, and runs nothing.
   Launcher(const Target& target, Device device, LaunchPlan& plan)
@@ -304,7 +329,7 @@ class GEMS_API Launcher {
   const Target& target_;
   Device device_;
   LaunchRecord* record_ = nullptr;
-  std::vector<std::string>* traces_ = nullptr;
+  std::vector<KernelText>* traces_ = nullptr;
   LaunchPlan* plan_ = nullptr;
 };
 

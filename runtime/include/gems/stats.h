@@ -21,6 +21,7 @@ struct Stats {
   std::uint64_t compiler_starts = 0;
   std::uint64_t memory_cache_hits = 0;
   std::uint64_t disk_cache_hits = 0;
+  std::uint64_t bundle_hits = 0;
   std::uint64_t kernels_evicted = 0;  ///< From the memory cache.
   double compile_seconds = 0;         ///< Spent waiting for the compiler.
 

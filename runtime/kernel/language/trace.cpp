@@ -8,6 +8,7 @@
 #include "runtime/core/error.h"
 #include "runtime/device/target.h"
 #include "runtime/kernel/compiler_client.h"
+#include "runtime/kernel/digest.h"
 
 namespace gems::tl {
 namespace {
@@ -44,12 +45,26 @@ Trace::Trace(std::string_view kernel, const Capabilities& capabilities)
   enter_region();
 }
 
-std::string Trace::record(const detail::Definition& kernel, const detail::Binding& binding,
-                          const Target& target) {
-  return record(kernel.name, kernel.overlap, target.capabilities, [&](Signature&) {
-    detail::KeyReader key{binding.key.data(), target.is_gpu()};
+KernelText Trace::record(const detail::Definition& kernel, const detail::Binding& binding,
+                         const Target& target) {
+  return record(kernel, binding, target.capabilities, target.is_gpu());
+}
+
+KernelText Trace::record(const detail::Definition& kernel, const detail::Binding& binding,
+                         const Capabilities& capabilities, bool tells_multiples) {
+  // Bundles hold digests of this, so a change to how it is spelled makes them all miss.
+  std::string specialisation;
+  KernelText text{record(kernel.name, kernel.overlap, capabilities, [&](Signature&) {
+    detail::KeyReader key{binding.key.data(), tells_multiples, &specialisation};
     kernel.trace(kernel.body, key);
-  });
+    key.spell(capabilities.int64 ? " i64" : " i32");
+    key.spell(current().has_emulated_ ? " emulated" : "");
+  })};
+  if (!kernel.builtin.empty()) {
+    text.builtin_key =
+        fmt::format("{}/{}/{}", kernel.name, kernel.builtin, digest_of(specialisation));
+  }
+  return text;
 }
 
 std::string Trace::record(std::string_view name, Overlap overlap, const Capabilities& capabilities,
@@ -219,9 +234,15 @@ void detail::Binding::add_number(Scalar value, DType type) {
 
 Value detail::KeyReader::argument() {
   Trace& trace = Trace::current();
-  const auto token = constant<std::uint8_t>();
+  const auto token = take<std::uint8_t>();
   const auto type = static_cast<DType>(token & 0xf);
-  switch (const int kind = token & 0xf0) {
+  const int kind = token & 0xf0;
+  // Alignment is a promise, which a bundle keeps beside the key.
+  const int unaligned = kind == Binding::aligned_index     ? Binding::index
+                        : kind == Binding::aligned_pointer ? Binding::pointer
+                                                           : kind;
+  spell(std::string(1, static_cast<char>(unaligned + static_cast<int>(type))));
+  switch (kind) {
     case Binding::number: return trace.add_parameter({type});
     case Binding::index: return trace.add_parameter({trace.index_type()});
     case Binding::aligned_index:

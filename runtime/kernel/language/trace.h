@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gems/tl/trace.h"
+#include "runtime/kernel/kernel_text.h"
 #include "runtime/kernel/language/types.h"
 
 namespace gems::tl {
@@ -34,14 +35,20 @@ class Trace {
   static std::string record(std::string_view name, Overlap overlap,
                             const Capabilities& capabilities,
                             const std::function<void(Signature&)>& body);
-  static std::string record(const detail::Definition& kernel, const detail::Binding& binding,
-                            const Target& target);
+  static KernelText record(const detail::Definition& kernel, const detail::Binding& binding,
+                           const Target& target);
+  /// With `tells_multiples`, the text says which indices are multiples of 16.
+  static KernelText record(const detail::Definition& kernel, const detail::Binding& binding,
+                           const Capabilities& capabilities, bool tells_multiples);
 
   /// Throws `usage` outside a kernel.
   static Trace& current();
 
   Type index_type() const { return capabilities_.int64 ? i64 : i32; }
-  bool emulates(Type type) const { return type == bf16 && !capabilities_.bf16; }
+  bool emulates(Type type) const {
+    if (type != bf16 || capabilities_.bf16) return false;
+    return has_emulated_ = true;
+  }
   /// Arithmetic in a type that the device only stores is done in f32, and rounded.
   Type working_type(Type type) const { return emulates(type) || is_fp8(type) ? f32 : type; }
 
@@ -86,6 +93,8 @@ class Trace {
 
   std::string kernel_;
   Capabilities capabilities_;
+  /// Until then, the text is that for a device with BF16.
+  mutable bool has_emulated_ = false;
   std::vector<std::string> parameters_;
   std::string body_;
   int names_ = 0;

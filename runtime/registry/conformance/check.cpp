@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "runtime/core/error.h"
 #include "runtime/core/log.h"
-#include "runtime/core/status.h"
 #include "runtime/core/text.h"
 #include "runtime/device/device_state.h"
 #include "runtime/device/queue.h"
-#include "runtime/registry/conformance/derived.h"
+#include "runtime/registry/conformance/calls.h"
 #include "runtime/registry/conformance/skips.h"
 #include "runtime/registry/conformance/trial.h"
 #include "runtime/registry/dispatch.h"
@@ -45,14 +43,13 @@ class OperatorCheck {
         name_(op.schema.name()),
         session_(session),
         device_(session.device),
-        is_derived_(!session.book.contains(name_)),
-        samples_(is_derived_ ? derived_samples(op.schema) : session.book.at(name_)) {
+        calls_(op, session.book) {
     enlist();
     if (!op.reference) {
       skip_rest("the operator has no reference to compare it with");
     } else if (!contestants_.empty()) {
       for (const std::size_t sample : chosen_samples()) try_sample(sample);
-      if (is_derived_ || !reference_.cases.empty()) {
+      if (calls_.is_derived || !reference_.cases.empty()) {
         skip_rest("the operator refuses every such call that could be derived from its schema");
       }
     }
@@ -86,7 +83,7 @@ class OperatorCheck {
     }
     if (op_.generic) add({Route::generic}, no_one, target);
     // An operator from outside may launch Triton IR of its own, which nothing emulates.
-    if (op_.generic && !(is_derived_ && target.capabilities.bf16)) {
+    if (op_.generic && !(calls_.is_derived && target.capabilities.bf16)) {
       Target without_bf16 = target;
       without_bf16.capabilities.bf16 = false;
       add({Route::emulated}, no_one, without_bf16);
@@ -102,22 +99,9 @@ class OperatorCheck {
     }
   }
 
-  bool is_taken(const Sample& sample) const {
-    if (sample.in_place && op_.in_place == InPlace::no) return false;
-    return !is_derived_ || guarded([&] { const Trial trial(op_, sample); }) == GEMS_OK;
-  }
-
   std::vector<std::size_t> chosen_samples() const {
     const CheckOptions& options = session_.options;
-    std::vector<std::size_t> chosen;
-    std::set<DType> types;
-    for (std::size_t i = 0; i < samples_.size(); ++i) {
-      if (options.only_case && std::cmp_not_equal(*options.only_case, i + 1)) continue;
-      if (options.coverage == Coverage::quick && types.contains(samples_[i].type())) continue;
-      if (!is_taken(samples_[i])) continue;
-      types.insert(samples_[i].type());
-      chosen.push_back(i);
-    }
+    const std::vector<std::size_t> chosen = calls_.chosen(options);
     const std::size_t parts = std::min<std::size_t>(options.parts, chosen.size());
     std::vector<std::size_t> share;
     for (std::size_t i = 0; i < chosen.size(); ++i) {
@@ -127,7 +111,7 @@ class OperatorCheck {
   }
 
   void try_sample(std::size_t position) {
-    const Sample& sample = samples_[position];
+    const Sample& sample = calls_.samples[position];
     const CheckedCase blank{.call = sample.describe(op_.schema),
                             .number = static_cast<int>(position + 1)};
     std::optional<Trial> trial;
@@ -218,22 +202,11 @@ class OperatorCheck {
   const std::string name_;
   Session& session_;
   const Device device_;
-  const bool is_derived_;
-  const Samples samples_;
+  const Calls calls_;
   std::vector<Contestant> contestants_;
   /// It has cases only where it fails.
   CheckedImplementation reference_{name_, name_ + ".reference", Route::reference};
 };
-
-std::vector<const Entry*> entries_called(const std::vector<std::string>& ops) {
-  if (ops.empty()) return Registry::instance().entries();
-  std::vector<const Entry*> entries;
-  for (const std::string& op : ops) {
-    const Entry* entry = &Registry::instance().find(op);
-    if (std::ranges::count(entries, entry) == 0) entries.push_back(entry);
-  }
-  return entries;
-}
 
 }  // namespace
 }  // namespace conformance

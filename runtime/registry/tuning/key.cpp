@@ -14,6 +14,13 @@ constexpr std::int64_t kLargestExact = 16;
 
 }  // namespace
 
+bool shapes_the_work(const ParameterInfo& parameter) {
+  // An integer that is given by name only is a seed, or a size that the results show.
+  using enum ParameterKind;
+  return parameter.kind == boolean || parameter.kind == integers ||
+         (parameter.kind == integer && !parameter.keyword_only);
+}
+
 TuningKey::TuningKey(const Router& router, const Choice& choice) {
   const Call& call = router.call;
   if (choice.override) {
@@ -23,16 +30,7 @@ TuningKey::TuningKey(const Router& router, const Choice& choice) {
     put(".");
     put(to_string(choice.route));
   }
-  put("(");
-  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-    if (i > 0) put(", ");
-    put_argument(router.op.schema.parameters()[i], call.arguments[i]);
-  }
-  put(")");
-  for (const Tensor& result : call.outs()) {
-    put(&result == call.out ? " -> " : ", ");
-    put_tensor(result);
-  }
+  put_call(router);
   const Target& target = router.target;
   for (const std::string_view word : {std::string_view("on"), std::string_view(target.vendor->name),
                                       std::string_view(target.device->name), target.arch}) {
@@ -42,6 +40,25 @@ TuningKey::TuningKey(const Router& router, const Choice& choice) {
   if (target.vendor->driver == "cpu") {
     put(", threads=");
     put_integer(thread_count());
+  }
+}
+
+TuningKey::TuningKey(const Router& router) {
+  put(router.call.op);
+  put_call(router);
+}
+
+void TuningKey::put_call(const Router& router) {
+  const Call& call = router.call;
+  put("(");
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+    if (i > 0) put(", ");
+    put_argument(router.op.schema.parameters()[i], call.arguments[i]);
+  }
+  put(")");
+  for (const Tensor& result : call.outs()) {
+    put(&result == call.out ? " -> " : ", ");
+    put_tensor(result);
   }
 }
 
@@ -102,11 +119,7 @@ void TuningKey::put_argument(const ParameterInfo& parameter, const Argument& arg
     }
     put("}");
   } else if (const Scalar* scalar = argument.number()) {
-    // An integer that is given by name only is a seed, or a size that the results show.
-    using enum ParameterKind;
-    const bool shapes_the_work = parameter.kind == boolean || parameter.kind == integers ||
-                                 (parameter.kind == integer && !parameter.keyword_only);
-    shapes_the_work ? put_bucket(scalar->to_int(), kLargestExact) : put("#");
+    shapes_the_work(parameter) ? put_bucket(scalar->to_int(), kLargestExact) : put("#");
   } else if (const auto* list = std::get_if<const Dims*>(&value)) {
     put_list(**list, kLargestExact);
   } else if (const auto* text = std::get_if<std::string_view>(&value)) {

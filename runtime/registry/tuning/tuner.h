@@ -17,24 +17,4 @@ bool awaits_tuning(const Router& router, const Choice& choice);
 /// fail.
 bool tune_if_asked(const Router& router, const Choice& choice);
 
-/// Calls `body` with the router using the tuned knobs. Those were timed on one call, and another
-/// like it may need a kernel that cannot be had. Then `body` is called again, with the defaults.
-void with_tuned_knobs(Router& router, const Choice& choice, const auto& body) {
-  const Knobs* knobs = tuned_knobs(router, choice);
-  if (knobs && choice.launches_kernels()) {
-    try {
-      router.use(knobs);
-      body();
-      return;
-    } catch (const NoKernel&) {
-      knobs = nullptr;
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::compile_failed) throw;
-      knobs = nullptr;
-    }
-  }
-  router.use(knobs);
-  body();
-}
-
 }  // namespace gems

@@ -67,7 +67,10 @@ std::vector<std::string> kernels_of(const Entry& op, const Target& target,
   const auto candidates = op.candidates();
   Router router(op, *candidates, call, target);
   const Choice choice = router.next();
-  return choice.launches_kernels() ? router.trace(choice) : std::vector<std::string>();
+  std::vector<std::string> texts;
+  if (!choice.launches_kernels()) return texts;
+  for (KernelText& kernel : router.trace(choice)) texts.push_back(std::move(kernel.ttir));
+  return texts;
 } catch (const Error& error) {
   if (error.code() != ErrorCode::invalid_argument) throw;
   return {};

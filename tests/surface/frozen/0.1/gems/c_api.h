@@ -438,6 +438,14 @@ GEMS_API gems_status gems_synchronize_event(gems_event event);
 /// Waits for both, which must be of one device.
 GEMS_API gems_status gems_time_events(gems_event start, gems_event end, double* seconds);
 
+// Bundles.
+
+/// Has later calls take kernels from this file, as if `GEMS_BUNDLE` ended with it. A bad file
+/// changes nothing.
+GEMS_API gems_status gems_load_bundle(const char* file);
+/// From now on, adds what needs kernels to this file, as `GEMS_RECORD` does. Null ends that.
+GEMS_API gems_status gems_record_workload(const char* file);
+
 // Counters.
 
 /// What this process has done so far.
@@ -450,6 +458,7 @@ typedef struct gems_stats {
   uint64_t disk_cache_hits;
   uint64_t kernels_evicted;  ///< From the memory cache.
   double compile_seconds;    ///< Spent waiting for the compiler.
+  uint64_t bundle_hits;
 } gems_stats;
 
 GEMS_API gems_status gems_get_stats(gems_stats* stats);

@@ -178,6 +178,10 @@ typedef struct gems_driver {
   gems_status (*is_capturing)(void* self, int32_t device, void* stream, bool* capturing);
   /// Waits for the work of all the device's streams, the host's too.
   void (*drain)(void* self, int32_t device);
+
+  /// Optional. Whether a device of `arch` runs code that was compiled for the arch `other`, so that
+  /// a bundle for that serves it too. It may be called before `open`.
+  bool (*runs_code_for)(const char* arch, const char* other);
 } gems_driver;
 
 // Compilers.

@@ -1,0 +1,47 @@
+// One choice can be planned in several ways, each of which comes to its own kernels: with tuned
+// sizes, with a bundle's, and for an earlier arch that a bundle has code for.
+#pragma once
+
+#include <concepts>
+
+#include "runtime/registry/router.h"
+
+namespace gems {
+
+struct Attempt {
+  const Target* target;
+  const Knobs* knobs;  ///< Null for the vendor's sizes.
+};
+
+/// In the order in which they are made. Without bundles it takes no lock and no heap memory.
+SmallVector<Attempt, 4> attempts_at(const Router& router, const Choice& choice);
+
+/// Calls `body` with a router that plans in one way after another, until the kernels can be had.
+/// Only an implementation's last kernel may change an input, so starting again does no harm.
+void attempt(Router& router, const Choice& choice, const std::invocable<Router&> auto& body) {
+  const auto make = [&](const Attempt& way) {
+    if (way.target == &router.target) {
+      router.use(way.knobs);
+      body(router);
+      return;
+    }
+    Router other = router.on(*way.target);
+    other.use(way.knobs);
+    body(other);
+  };
+  const auto ways = attempts_at(router, choice);
+  for (std::size_t i = 0; i + 1 < ways.size(); ++i) {
+    try {
+      make(ways[i]);
+      return;
+    } catch (const NoKernel&) {
+      continue;
+    } catch (const Error& error) {
+      // Sizes that were chosen for one call may be too large for another like it.
+      if (error.code() != ErrorCode::compile_failed) throw;
+    }
+  }
+  make(ways.back());
+}
+
+}  // namespace gems
