@@ -32,7 +32,7 @@ def test_operators_and_triton_kernels_run_from_a_bundle_in_another_folder(python
         (python.folder / folder).mkdir()
         (python.folder / folder / "kernels.py").write_text(KERNEL)
         return textwrap.dedent(f"""
-            import pathlib, sys, torch, gems.torch
+            import pathlib, sys, torch
             sys.path.insert(0, "{folder}")
             from kernels import double
             x = torch.arange(300.0)
@@ -40,9 +40,7 @@ def test_operators_and_triton_kernels_run_from_a_bundle_in_another_folder(python
             {start}
             double[(5,)](x, y, {length}, BLOCK=64)
             assert torch.equal(y[:{length}], 2 * x[:{length}])
-            with gems.torch.use_gems():
-                z = torch.softmax(x, 0)
-            assert torch.allclose(z, right)
+            assert torch.allclose(gems.ops.softmax(x, out=y), right)
             assert gems.stats()["routes"]["generic"] == 1
             """)
 
