@@ -50,6 +50,17 @@ def test_eight_processes_on_one_cold_cache(gems, x):
     assert gems.json(*RUN)["kernels_compiled"] == 0
 
 
+def test_the_compilers_identity_follows_its_sources_and_llvm(gems):
+    def identity(source, llvm):
+        Path("pass.cpp").write_text(source)
+        given = ["-DSOURCES=pass.cpp", f"-DLLVM_VERSION={llvm}", "-DOUTPUT=identity.h"]
+        subprocess.check_call(["cmake", *given, "-P", gems.root / "cmake/CompilerIdentity.cmake"])
+        return Path("identity.h").read_text()
+
+    assert identity("a", "22.1.0") == identity("a", "22.1.0")
+    assert len({identity("a", "22.1.0"), identity("b", "22.1.0"), identity("a", "22.1.1")}) == 3
+
+
 def test_cache_is_in_the_home_folder_by_default(gems, x):
     gems.text(*RUN, GEMS_CACHE_DIR=None)
     assert gems.json(*RUN, GEMS_CACHE_DIR="home/.cache/gems")["kernels_compiled"] == 0

@@ -24,6 +24,18 @@ def test_sums_keep_their_bound(count):
     assert_is_sum_of_tenths(ops.embedding_backward(terms[:, None], first, 70000), count)
 
 
+@pytest.mark.parametrize("shape", [(2**23,), (2**21, 4)])
+def test_a_long_sum_is_as_accurate_as_pytorchs(shape):
+    random = torch.rand(shape, generator=torch.Generator().manual_seed(0))
+    for terms in (random, torch.full(shape, 0.1)):
+        exact = terms.double().sum(0)
+        ours, theirs = (
+            ((found - exact) / exact).abs().max()
+            for found in (from_dlpack(ops.sum(terms, 0)), terms.sum(0))
+        )
+        assert ours <= theirs + torch.finfo(torch.float32).eps  # Either may round luckily.
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_adding_at_few_of_many_places(dtype):
     x = torch.randn(40, 3, 50).to(dtype)

@@ -270,6 +270,19 @@ TEST(Loading, TakesNothingFromTheWorkingDirectory) {
               HasSubstr("its library cannot be loaded: libtwin.so: cannot open shared object"));
 }
 
+TEST(Loading, LeavesItToTheDriverWhichDevicesAreVisible) {
+  if (!is_alone()) return;
+  const Vendors vendors;
+  const ScopedEnv hidden("CUDA_VISIBLE_DEVICES", "1");
+  vendors.add_record("twin", "cuda", detected + "driver = 'cuda'\nlibrary = 'lib/libtwin.so'");
+  vendors.folder.write("twin/lib/libtwin.so", read_file(built("mock_runtime")));
+  mock::board("twin").chips = {{.arch = "first"}, {.arch = "second"}};
+  EXPECT_EQ(DeviceDetector::instance().device_count(), 2);
+  EXPECT_EQ(Device::open("cuda:0").arch(), "first");
+  EXPECT_EQ(Device::open("cuda:1").arch(), "second");
+  EXPECT_STREQ(std::getenv("CUDA_VISIBLE_DEVICES"), "1");
+}
+
 TEST(Loading, ARecordWithNoCodeBorrowsADriverUnderAnotherLibraryName) {
   if (!is_alone()) return;
   const Vendors vendors;

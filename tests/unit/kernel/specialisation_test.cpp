@@ -1,6 +1,7 @@
 // Which launches share a compiled kernel, and which do not.
 
 #include "runtime/kernel/digest.h"
+#include "runtime/kernel/protocol.h"
 #include "tests/unit/kernel/harness.h"
 
 namespace gems::test {
@@ -104,6 +105,11 @@ TEST_F(Specialisation, TheSameKernelFromAnotherLineIsNotCompiledAgain) {
   EXPECT_EQ(compiled(), 1);
   run([](const tl::Value& x) { tl::store(x, 2); }, x_);
   EXPECT_THAT(values_of(x_.slice(0, 0, 1)), ElementsAre(2));
+}
+
+TEST(CacheKey, HoldsTheCompilersBuild) {
+  EXPECT_EQ(cache_key("op", "cuda:sm_90"),
+            digest_of(std::string(compiler_identity()) + "\ncuda:sm_90\nfalse\nop"));
 }
 
 TEST(CacheKey, HoldsAllButLocations) {
