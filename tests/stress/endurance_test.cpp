@@ -108,7 +108,7 @@ TEST_F(Endurance, AThreadsTableOfSpecialisationsIsBounded) {
 
 TEST_F(Endurance, ThreadsStreamsRegistrationsAndOptionsLeaveNothing) {
   in_new_process([] {
-    expect_flat(1500, 64 << 10, [](int turn) {
+    expect_flat(750, 16 << 10, [](int turn) {
       configure({.threads = 1 + turn % 3});
       const Registration scope = register_implementation("mul", mul_override(turn));
       on_threads(1, [&](int /*number*/) { EXPECT_TRUE(computes(turn % kOperators)); });

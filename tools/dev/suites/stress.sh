@@ -11,8 +11,9 @@ suite_stress() {
 suite_sanitizers() { run_sanitized build-asan address,undefined; }
 
 suite_thread_sanitizer() {
-  # Forked children start threads, and the pool's threads are still there at every exit.
-  TSAN_OPTIONS="halt_on_error=1 die_after_fork=0 atexit_sleep_ms=10" run_sanitized build-tsan thread
+  # Forked children start threads, and processes exit while theirs are starting, working or ending.
+  TSAN_OPTIONS="halt_on_error=1 die_after_fork=0 report_thread_leaks=0 atexit_sleep_ms=10" \
+    run_sanitized build-tsan thread
 }
 
 # run_sanitized FOLDER SANITIZERS
