@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "runtime/core/cpu_count.h"
+#include "runtime/core/file.h"
 #include "runtime/core/thread_pool.h"
 #include "tests/unit/device/fixture.h"
 
@@ -47,8 +48,11 @@ class Gate {
   std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
+/// Those that Gems has started. A sanitizer may start one too.
 std::ptrdiff_t threads_in_process() {
-  return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task"));
+  return std::ranges::count_if(
+      std::filesystem::directory_iterator("/proc/self/task"),
+      [](const auto& task) { return read_file(task.path() / "comm").starts_with("gems-"); });
 }
 
 void increment(const tl::Ptr& x) { tl::store(x + tl::arange(4), tl::load(x + tl::arange(4)) + 1); }
