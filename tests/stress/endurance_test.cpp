@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "runtime/core/file.h"
+#include "runtime/kernel/bundle/recording.h"
 #include "tests/stress/fixture.h"
 #include "tests/stress/workload.h"
 
@@ -114,6 +115,15 @@ TEST_F(Endurance, ThreadsStreamsRegistrationsAndOptionsLeaveNothing) {
       on_threads(1, [&](int /*number*/) { EXPECT_TRUE(computes(turn % kOperators)); });
       const StreamScope on_a_stream{Stream()};
       EXPECT_TRUE(computes(1));
+    });
+  });
+}
+
+TEST_F(Endurance, ARecordingRemembersOnlySoManyCalls) {
+  in_new_process([] {
+    expect_flat(100'000, 2 << 20, [](int turn) {
+      ASSERT_TRUE(is_new_to_workload(std::to_string(turn)));
+      ASSERT_FALSE(turn % 1000 == 1 && is_new_to_workload(std::to_string(turn)));
     });
   });
 }

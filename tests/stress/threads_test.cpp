@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "runtime/core/file.h"
+#include "runtime/core/text.h"
 #include "runtime/kernel/compiler_client.h"
 #include "tests/stress/fixture.h"
 #include "tests/stress/workload.h"
@@ -94,6 +95,22 @@ TEST_F(Threads, DoSoWhileTheirKernelsAreEvicted) {
     call_amid_changes();
     EXPECT_GT(stats().kernels_evicted, kKinds);
   });
+}
+
+TEST_F(Threads, RecordEachCallOnceAndInAWholeLine) {
+  const std::filesystem::path workload = folder_.path() / "workload";
+  const ScopedEnv recorded("GEMS_RECORD", workload);
+  in_new_process([] {
+    on_threads(kCallers, [](int first) {
+      for (int turn = 0; turn < kOperators; ++turn) {
+        EXPECT_TRUE(computes((first + turn) % kOperators));
+      }
+    });
+  });
+  const std::string text = read_file(workload);
+  EXPECT_THAT(split(trim(text), '\n'),
+              testing::AllOf(testing::SizeIs(kOperators),
+                             testing::Each(testing::MatchesRegex(R"(\{.*"op":.*\})"))));
 }
 
 TEST_F(Threads, ShareABoundedNumberOfCompilers) {

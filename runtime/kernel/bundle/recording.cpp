@@ -19,6 +19,8 @@
 namespace gems {
 namespace {
 
+constexpr std::size_t kMostSeen = 1 << 14;
+
 struct Seen {
   ForkSafeMutex mutex;
   std::string recording;
@@ -39,7 +41,8 @@ bool is_new_to_workload(std::string_view what) {
   std::string recording = fmt::format("{} {}", now.workload_number, now.workload.string());
   auto& seen = immortal<Seen>();
   const std::scoped_lock lock(seen.mutex);
-  if (seen.recording != recording) seen.digests.clear();
+  // To forget costs only a line that comes twice.
+  if (seen.recording != recording || seen.digests.size() >= kMostSeen) seen.digests.clear();
   seen.recording = std::move(recording);
   return seen.digests.insert(digest_of(what)).second;
 }
