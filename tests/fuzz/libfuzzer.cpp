@@ -14,6 +14,7 @@ namespace {
 using namespace gems::fuzz;
 
 const Target* target = nullptr;
+Inputs seeds;
 std::optional<Mutator> mutator;
 
 std::string_view as_text(const std::uint8_t* data, std::size_t size) {
@@ -33,7 +34,7 @@ int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   const auto found = std::ranges::find(targets(), name ? name : "", &Target::name);
   require(found != targets().end(), "FUZZ_TARGET names a target of this program");
   target = *found;
-  const Inputs seeds = target->seeds();
+  seeds = target->seeds();
   mutator.emplace(seeds);
   if (const char* corpus = std::getenv("FUZZ_CORPUS")) {
     for (std::size_t i = 0; i < seeds.size(); ++i) {
@@ -44,8 +45,9 @@ int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 }
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  target->accepts(as_text(data, size));
-  return 0;
+  // Most of what is refused stays out of the corpus, or few of its mutations would get far.
+  const std::string_view input = as_text(data, size);
+  return target->accepts(input) || size % 8 == 0 || std::ranges::count(seeds, input) > 0 ? 0 : -1;
 }
 
 std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t room,

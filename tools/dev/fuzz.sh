@@ -18,12 +18,13 @@ fuzz_figures() {
 fuzz_one() {
   local folder=build/fuzz/$1 sanitizer=handle_abort=1
   # LLVM's own code is not instrumented, so it would not undo its headers' poisoning; and it leaks.
-  [[ $1 != ttir ]] || sanitizer+=:allow_user_poisoning=0:detect_leaks=0
+  # Noting a stack for each of its allocations would take much of the time.
+  [[ $1 != ttir ]] || sanitizer+=:allow_user_poisoning=0:detect_leaks=0:malloc_context_size=0
   mkdir -p "$folder/corpus"
   say "Fuzzing $1 for $3 s; the log is $folder/log"
   if FUZZ_TARGET=$1 FUZZ_CORPUS=$folder/corpus ASAN_OPTIONS=$sanitizer \
     PATH=$llvm/bin:$PATH "build/fuzz/fuzz_$2" "$folder/corpus" -max_total_time="$3" \
-    -max_len=16384 -timeout=60 -rss_limit_mb=4096 -artifact_prefix="$folder/" \
+    -max_len=16384 -mutate_depth=2 -timeout=60 -rss_limit_mb=4096 -artifact_prefix="$folder/" \
     -print_final_stats=1 -print_coverage=1 -print_funcs=0 &>"$folder/log"; then
     summarise "$1" "$(fuzz_figures <"$folder/log")" ""
   else

@@ -3,8 +3,6 @@
 #include <mlir/Dialect/LLVMIR/LLVMDialect.h>
 #include <mlir/Dialect/Math/IR/Math.h>
 #include <mlir/Dialect/SCF/IR/SCF.h>
-#include <mlir/IR/PatternMatch.h>
-#include <mlir/Transforms/RegionUtils.h>
 
 #include "runtime/compiler/analysis/view.h"
 #include "runtime/compiler/dialect/tt.h"
@@ -125,18 +123,10 @@ LogicalResult check_module(ModuleOp module) {
       llvm::any_of(kernel.getArguments(), tt::is_tile)) {
     return kernel.emitOpError("must have a body, take only scalars and pointers, and give nothing");
   }
-  // MLIR verifies neither of these in full, and LLVM would act on the attributes.
-  IRRewriter rewriter(module.getContext());
-  std::ignore = eraseUnreachableBlocks(rewriter, kernel.getBody());
+  // MLIR does not verify these in full, and LLVM would act on them.
   module->setDiscardableAttrs(ArrayRef<NamedAttribute>());
-  return failure(kernel
-                     .walk<WalkOrder::PreOrder>([&](Operation* op) -> WalkResult {
-                       if (op != kernel && isa<tt::FuncOp>(op)) {
-                         return op->emitOpError("is not supported in a kernel");
-                       }
-                       return check_operation(op);
-                     })
-                     .wasInterrupted());
+  const auto check = [](Operation* op) -> WalkResult { return check_operation(op); };
+  return failure(kernel.walk<WalkOrder::PreOrder>(check).wasInterrupted());
 }
 
 }  // namespace

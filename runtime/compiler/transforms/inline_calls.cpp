@@ -1,5 +1,6 @@
 #include <mlir/Dialect/SCF/IR/SCF.h>
 #include <mlir/IR/IRMapping.h>
+#include <mlir/Transforms/RegionUtils.h>
 
 #include "runtime/compiler/dialect/tt.h"
 #include "runtime/compiler/module_pass.h"
@@ -40,6 +41,7 @@ class Gauge {
       return op.emitError("the kernel has more than ")
              << kMostOperations << " operations, with its calls inlined. Unroll less, or split it";
     }
+    if (isa<ModuleOp, tt::FuncOp>(op)) return op.emitOpError("is not supported in a kernel");
     auto call = dyn_cast<tt::CallOp>(op);
     if (!call && op.getNumRegions() == 0) return success();
     if (depth == kDeepestNesting) {
@@ -89,6 +91,9 @@ LogicalResult inline_all(ModuleOp module) {
   const auto is_kernel = [&](tt::FuncOp function) {
     return functions.size() == 1 || function.getSymVisibility().value_or("public") == "public";
   };
+  // In such a block MLIR lets a value depend on itself, which no pass could stand.
+  IRRewriter rewriter(module.getContext());
+  std::ignore = eraseUnreachableBlocks(rewriter, module.getBodyRegion());
   SymbolTableCollection symbols;
   Gauge gauge(symbols);
   for (const tt::FuncOp function : llvm::make_filter_range(functions, is_kernel)) {

@@ -1,9 +1,12 @@
 // Triton IR, through the whole compiler. A first line such as "// cuda:sm_90 check-bounds" says
 // how.
 
+#include <algorithm>
 #include <array>
 #include <map>
 
+#include "gems/call.h"
+#include "gems/error.h"
 #include "runtime/compiler/pipeline.h"
 #include "runtime/core/text.h"
 #include "runtime/kernel/digest.h"
@@ -56,11 +59,36 @@ Inputs lit_cases() {
     }
   }
   std::erase(cases, "");
-  return with_first_lines(std::move(cases));
+  return cases;
 }
 
-const Target kTtir(
-    "ttir", run_ttir, [] { return with_first_lines(files_like("tests/ttir/*.ttir")); }, lit_cases);
+/// The kernels of the operators that need no more than three matrices.
+Inputs operators_kernels() {
+  const Tensor x = Tensor::placeholder({32, 32}, DType::f16);
+  Inputs kernels;
+  for (const OperatorInfo& op : operators()) {
+    for (std::vector<NamedArgument> arguments{x}; arguments.size() <= 3;
+         arguments.emplace_back(x)) {
+      try {
+        std::ranges::move(trace(op.name, arguments, "cpu"), std::back_inserter(kernels));
+        break;
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it takes other arguments.
+      }
+    }
+  }
+  std::ranges::transform(kernels, kernels.begin(), without_locations);
+  return kernels;
+}
+
+Inputs samples() { return with_first_lines(files_like("tests/ttir/*.ttir")); }
+
+Inputs other_seeds() {
+  Inputs seeds = lit_cases();
+  std::ranges::move(operators_kernels(), std::back_inserter(seeds));
+  return with_first_lines(std::move(seeds));
+}
+
+const Target kTtir("ttir", run_ttir, samples, other_seeds);
 
 }  // namespace
 }  // namespace gems::fuzz

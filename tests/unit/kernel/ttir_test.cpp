@@ -122,6 +122,24 @@ TEST(Ttir, RefusesWithTheLine) {
   }
 }
 
+TEST(Ttir, HoldsNoValueThatDependsOnItself) {
+  const std::string same = "tt.func private @same(%x: i32) -> i32 { tt.return %x : i32 }\n";
+  const std::string knot = "%x = tt.call @same(%x) : (i32) -> i32\n";
+  const CompiledKernel kernel(same + R"(tt.func @f(%p: !tt.ptr<i32>) {
+      %seven = arith.constant 7 : i32
+      tt.store %p, %seven : !tt.ptr<i32>
+      tt.return
+    ^unreachable:
+    )" + knot + "cf.br ^unreachable }",
+                              Device());
+  EXPECT_EQ(stored_by(kernel), 7);
+  EXPECT_THAT(
+      [&] {
+        CompiledKernel("tt.func @f() { builtin.module {" + same + knot + "} tt.return }", Device());
+      },
+      Fails(ErrorCode::compile_failed, "'builtin.module' op is not supported in a kernel"));
+}
+
 TEST(Ttir, PrefersTheSourceLocationOfAnOperation) {
   EXPECT_THAT(compiling(R"(%0 = llvm.add %n, %n : i32 loc("model.py":12:3))"),
               Fails(ErrorCode::compile_failed, "model.py:12:3"));
