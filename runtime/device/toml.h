@@ -8,7 +8,12 @@
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
 #define TOML_MAX_NESTED_VALUES 16
+// Releases 3.3 and 3.4 reach __builtin_unreachable() when they ask whether a letter such as U+00E9
+// is a space. No such space is valid in TOML, so this has them ask about the character 0 instead.
+// NOLINTNEXTLINE(readability-identifier-naming, bugprone-macro-parentheses)
+#define is_non_ascii_horizontal_whitespace(c) is_non_ascii_horizontal_whitespace(c = 0)
 #include <toml++/toml.h>
+#undef is_non_ascii_horizontal_whitespace
 
 #include <filesystem>
 #include <optional>

@@ -77,7 +77,11 @@ def test_every_folder_may_have_any_name(gems, mock, mock_library, x, name):
     assert report["outputs"][0]["path"] == os.fsencode(home / "y.npy").decode(errors="replace")
     assert_array_equal(np.load(home / "y.npy"), np.maximum(x, 0))
     assert list((home / "dump").iterdir())
-    assert gems.json(*run, GEMS_JIT="off")["route"] == "generic"
+    assert gems.json(*run, GEMS_JIT="off", GEMS_RECORD=home / "app.jsonl")["route"] == "generic"
+
+    gems.text("bundle", home / "app.jsonl", "--target", "mock", "-o", home / "app.gems")
+    shutil.rmtree(home / "cache")
+    assert gems.json(*run, GEMS_JIT="off", GEMS_BUNDLE=home / "app.gems")["bundle_hits"] == 1
 
 
 def test_a_word_that_the_loader_replaces_is_named_or_does_no_harm(gems, mock_library, x):

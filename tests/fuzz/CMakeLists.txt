@@ -46,6 +46,9 @@ gems_fuzzer(tensor_files
   runtime/core/tensor.cpp)
 gems_fuzzer(binaries
   runtime/kernel/disk_cache.cpp runtime/kernel/protocol.cpp runtime/kernel/report_text.cpp)
+gems_fuzzer(bundles
+  runtime/kernel/bundle/fields.cpp runtime/kernel/bundle/format.cpp runtime/kernel/bundle/identity.cpp
+  runtime/registry/bundle/workload.cpp)
 gems_fuzzer(words
   runtime/core/dtype.cpp runtime/core/escape.cpp runtime/core/placement.cpp runtime/core/tensor.cpp
   runtime/core/text.cpp runtime/core/user_text.cpp runtime/device/request.cpp

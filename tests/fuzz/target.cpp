@@ -73,6 +73,7 @@ void isolate() {
   for (const std::string& name : ours) unsetenv(name.c_str());
   setenv("GEMS_VENDOR", "cpu", 1);
   setenv("GEMS_CACHE_DIR", (scratch_folder() / "cache").c_str(), 1);
+  setenv("GEMS_JIT", "off", 1);
   setenv("GEMS_LOG", "debug", 1);
   set_log_sink([](LogLevel, std::string_view message) {
     require(printable(message) == message, "a logged message is one line of UTF-8");

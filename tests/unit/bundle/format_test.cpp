@@ -116,6 +116,15 @@ TEST(BundleFormat, AMalformedIndexIsRefusedByItsField) {
   }
 }
 
+TEST(BundleFormat, HasALimitForNesting) {
+  const auto nesting = [](int depth) {
+    return edited("{",
+                  "{\"more\":" + std::string(depth - 1, '[') + std::string(depth - 1, ']') + ",");
+  };
+  EXPECT_EQ(parse_bundle(nesting(32), "app.gems").kernels.size(), 3);
+  EXPECT_THAT(refusal(nesting(33)), Fails(ErrorCode::io, "it nests more than 32 deep"));
+}
+
 KernelIdentity identity_of(std::string_view parameters, std::string_view body = "") {
   return KernelIdentity(
       {fmt::format("module {{\n  tt.func public @\"k(%\"({}) {{{}\n}}}}", parameters, body)});

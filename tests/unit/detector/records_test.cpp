@@ -148,6 +148,17 @@ TEST(Record, IsRefusedWithTheLineThatIsNoToml) {
               Fails(ErrorCode::io, "That line is `vendor = “acme”`."));
 }
 
+TEST(Record, TakesLettersBeyondAsciiOnlyInStringsAndComments) {
+  for (const std::string letter : {"é", "ж", "あ", "ﻻ"}) {
+    const std::string line = "plugin = \"\"\"a\\\n  " + letter + "\"\"\" # " + letter;
+    EXPECT_EQ(parse_vendor_toml(minimal("acme", line), "v.toml").plugin, "a" + letter);
+    for (const std::string& bad : {letter, "x = " + letter, "x = 1" + letter}) {
+      EXPECT_THAT([&] { parse_vendor_toml(bad, "v.toml"); },
+                  Fails(ErrorCode::io, "is not valid TOML at line 1"));
+    }
+  }
+}
+
 TEST(OutsideRecords, LieInAFolderOrInItsFolders) {
   const TempDir dir;
   dir.write("one [1]/vendor.toml", minimal("first"));
