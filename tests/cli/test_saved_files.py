@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 RECORD = '# Café\nVendor = " Acme"\ndevice_name = "APU"\ndriver = "cpu"\nunused = "GELU, silu"\n'
 TUNING = "[Relu]\n  TILE = 256  \n"
-FOLDERS = ["Mes données (2)", "it's \"100%\" {new} [1] $x\\*", os.fsdecode(b"caf\xe9\n2")]
+FOLDERS = ["Mes données (2)", 'it\'s "100%" {new} [1] $x\\*', os.fsdecode(b"caf\xe9\n2")]
 
 
 def code_of_relu(gems):

@@ -15,7 +15,7 @@
 // RUN: not %compiler %t/space --pass check-kernel 2>&1 | FileCheck %t/space
 // RUN: not %compiler %t/halt --pass check-kernel 2>&1 | FileCheck %t/halt
 // RUN: not %compiler %t/nowhere --pass check-kernel 2>&1 | FileCheck %t/nowhere
-// RUN: %compiler %t/dropped --pass check-kernel | FileCheck %t/dropped
+// RUN: %compiler %t/dropped --pass inline-calls,check-kernel | FileCheck %t/dropped
 
 //--- two
 // CHECK: TTIR:[[@LINE+2]]:{{.*}} a module with one public tt.func and private ones
