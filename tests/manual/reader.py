@@ -54,7 +54,6 @@ def make_home(home):
         "PYTHONDONTWRITEBYTECODE": "",
         "PYTHONPYCACHEPREFIX": DEV_CACHE / "bytecode",
         "TORCHINDUCTOR_COMPILE_THREADS": "1",
-        "PIP_REQUIRE_VIRTUALENV": "1",
         **OPEN_MPI,
     }
 

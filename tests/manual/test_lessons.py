@@ -43,7 +43,7 @@ def test_lesson(name, outcomes):
     outcome = outcomes[name].result()
     assert outcome.returncode == 0, outcome.stdout
     assert "gems: warning" not in outcome.stdout
-    claims = len(re.findall(r"^ *check[( ]", LESSONS[name].read_text(), re.MULTILINE))
+    claims = len(re.findall(r"^ *check[( ][^)]", LESSONS[name].read_text(), re.MULTILINE))
     assert len(re.findall(r"^ok  ", outcome.stdout, re.MULTILINE)) == claims > 0, outcome.stdout
 
 

@@ -39,7 +39,7 @@ run_lint() {
   lint_with '\.pyi?$' "$venv/bin/ruff" format --quiet --diff
   lint_with '\.py$' mypy
   lint_with '\.pyi$' mypy # It takes a module and its stub only one at a time.
-  lint_with '^dev$|^\.ci/run$|^tools/kit/[a-z-]+$|/with-clang$' shellcheck --check-sourced
+  lint_with '^dev$|^\.ci/run$|^tools/kit/[a-z-]+$|/with-clang$|^examples/.*\.sh$' shellcheck --check-sourced
   lint_with '\.(c|cpp)$' clang-tidy
   ((${#failed[@]} == 0)) || die "Lint failed: ${failed[*]}."
 }
