@@ -46,7 +46,7 @@ bool Field::flag() const {
 
 std::int64_t Field::integer(std::int64_t least, std::int64_t most) const {
   const bool fits = value_->is_number_integer() &&
-                    !(value_->is_number_unsigned() && value_->get<std::uint64_t>() > INT64_MAX);
+                    (!value_->is_number_unsigned() || value_->get<std::uint64_t>() <= INT64_MAX);
   const std::int64_t value = fits ? value_->get<std::int64_t>() : 0;
   if (!fits || value < least || value > most) {
     refuse(fmt::format("a whole number from {} to {}", least, most));

@@ -36,7 +36,7 @@ class CallWriter {
     for (std::size_t i = 0; i < call_.arguments.size(); ++i) {
       const ParameterInfo& parameter = router_.op.schema.parameters()[i];
       const Argument& argument = call_.arguments[i];
-      const bool is_kept = numbers || !argument.number() || shapes_the_work(parameter);
+      const bool is_kept = numbers || argument.number() == nullptr || shapes_the_work(parameter);
       if (is_kept) json["arguments"][parameter.name] = as_json(argument);
     }
     json["results"] = Json::array();

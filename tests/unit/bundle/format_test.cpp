@@ -108,7 +108,7 @@ TEST(BundleFormat, AMalformedIndexIsRefusedByItsField) {
       {"\"i32\"", "\"i33\"", "'type' is not an element type"},
       {"[4,8]", "[1048576,1048576]", "'shape' is not that of a tile"},
       {"\"assertion\"", "\"jump\"", "'kind' is not one of"},
-      {"\"a/b/c\"", "\"\\u0100\"", "'key' is not a text"},
+      {"\"a/b/c\"", R"("\u0100")", "'key' is not a text"},
       {"{\"tile\":256}", "[]", "'knobs' is not an object"},
       {"{", "[", "is not an object in JSON"}};
   for (const auto& [part, by, cause] : cases) {
