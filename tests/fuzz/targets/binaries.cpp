@@ -74,10 +74,10 @@ Inputs reply_samples() {
   return {reply, with_lengths(reply)};
 }
 
-const std::string kKey(kDigestLength, 'a');
+const std::string entry_key(kDigestLength, 'a');
 
 const std::filesystem::path& entry_file() {
-  static const std::filesystem::path file = write_cached(kKey, sample_binary(""));
+  static const std::filesystem::path file = write_cached(entry_key, sample_binary(""));
   return file;
 }
 
@@ -86,21 +86,21 @@ bool run_cache_entry(std::string_view input) {
   const std::string entry = with_lengths(input);
   std::filesystem::remove(entry_file());
   replace_file(entry_file(), {entry, digest_of(entry)});
-  const auto stored = read_cached(kKey);
+  const auto stored = read_cached(entry_key);
   if (stored) use(stored->binary);
   return stored.has_value();
 }
 
 Inputs cache_entry_samples() {
   const auto entry = [](const char* code) {
-    const std::string bytes = read_file(write_cached(kKey, sample_binary(code)));
+    const std::string bytes = read_file(write_cached(entry_key, sample_binary(code)));
     return bytes.substr(0, bytes.size() - kDigestLength);
   };
   return {entry("code"), with_brackets(entry(""))};
 }
 
-const Target kReply("reply", run_reply, reply_samples);
-const Target kCacheEntry("cache_entry", run_cache_entry, cache_entry_samples);
+const Target reply_target("reply", run_reply, reply_samples);
+const Target cache_entry_target("cache_entry", run_cache_entry, cache_entry_samples);
 
 }  // namespace
 }  // namespace gems::fuzz

@@ -80,8 +80,8 @@ Inputs workload_samples() {
   return split(trim(read_file(file)), '\n');
 }
 
-const Target kBundle("bundle", run_bundle, bundle_samples);
-const Target kWorkload("workload", run_workload, workload_samples);
+const Target bundle_target("bundle", run_bundle, bundle_samples);
+const Target workload_target("workload", run_workload, workload_samples);
 
 }  // namespace
 }  // namespace gems::fuzz

@@ -34,7 +34,7 @@ bool run_skips(std::string_view input) {
   const VendorRecord vendor{.file = scratch_file("skips.toml", input)};
   conformance::Skips skips({.vendor = &vendor, .arch = "toy1"});
   const std::string* reason = skips.reason_for("softmax.toy", "f32[4] with NaN");
-  require(!reason || !reason->empty(), "a skip has its reason");
+  require(reason == nullptr || !reason->empty(), "a skip has its reason");
   skips.warn_of_idle();
   return true;
 }
@@ -45,10 +45,11 @@ Inputs skips_samples() {
       "arch = \"toy?\"\nreason = \"Its maximum drops NaN.\"\n"};
 }
 
-const Target kRecord("record", run_record, [] { return files_like("vendors/*/vendor.toml"); });
-const Target kTuningTable("tuning_table", run_tuning_table,
-                          [] { return files_like("vendors/*/tuning.toml"); });
-const Target kSkips("skips", run_skips, skips_samples);
+const Target record_target("record", run_record,
+                           [] { return files_like("vendors/*/vendor.toml"); });
+const Target tuning_table_target("tuning_table", run_tuning_table,
+                                 [] { return files_like("vendors/*/tuning.toml"); });
+const Target skips_target("skips", run_skips, skips_samples);
 
 }  // namespace
 }  // namespace gems::fuzz

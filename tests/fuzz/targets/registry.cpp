@@ -25,20 +25,22 @@ Inputs schema_samples() {
   return schemas;
 }
 
-const StoredTuning kTuning{"softmax.generic(f32[64,1024], -1)", {{"block", 512}}, 2e-5, 1e-5};
+const StoredTuning sample_tuning{"softmax.generic(f32[64,1024], -1)", {{"block", 512}}, 2e-5, 1e-5};
 
 bool run_tuning_result(std::string_view input) {
-  static const std::filesystem::path file = write_tuning("softmax", kTuning);
+  static const std::filesystem::path file = write_tuning("softmax", sample_tuning);
   std::filesystem::remove(file);
   replace_file(file, {input});
-  const auto tuning = read_tuning("softmax", kTuning.key);
-  require(!tuning || tuning->key == kTuning.key, "a result is for the call that was asked for");
+  const auto tuning = read_tuning("softmax", sample_tuning.key);
+  require(!tuning || tuning->key == sample_tuning.key,
+          "a result is for the call that was asked for");
   return tuning.has_value();
 }
 
-const Target kSchema("schema", run_schema, schema_samples);
-const Target kTuningResult("tuning_result", run_tuning_result,
-                           [] { return Inputs{read_file(write_tuning("softmax", kTuning))}; });
+const Target schema_target("schema", run_schema, schema_samples);
+const Target tuning_result_target("tuning_result", run_tuning_result, [] {
+  return Inputs{read_file(write_tuning("softmax", sample_tuning))};
+});
 
 }  // namespace
 }  // namespace gems::fuzz

@@ -63,8 +63,8 @@ Inputs safetensors_samples() {
                             "\n0123456"};
 }
 
-const Target kNpy("npy", run_npy, npy_samples);
-const Target kSafetensors("safetensors", run_safetensors, safetensors_samples);
+const Target npy_target("npy", run_npy, npy_samples);
+const Target safetensors_target("safetensors", run_safetensors, safetensors_samples);
 
 }  // namespace
 }  // namespace gems::fuzz

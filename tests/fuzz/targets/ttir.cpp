@@ -88,7 +88,7 @@ Inputs other_seeds() {
   return with_first_lines(std::move(seeds));
 }
 
-const Target kTtir("ttir", run_ttir, samples, other_seeds);
+const Target ttir_target("ttir", run_ttir, samples, other_seeds);
 
 }  // namespace
 }  // namespace gems::fuzz

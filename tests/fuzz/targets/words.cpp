@@ -103,10 +103,10 @@ Inputs launcher_samples() {
       "SLURM_PROCID=3\nSLURM_LOCALID=1\n"};
 }
 
-const Target kDevice("device", run_device, device_samples);
-const Target kType("type", run_type, type_samples);
-const Target kList("list", run_list, list_samples);
-const Target kLauncher("launcher", run_launcher, launcher_samples);
+const Target device_target("device", run_device, device_samples);
+const Target type_target("type", run_type, type_samples);
+const Target list_target("list", run_list, list_samples);
+const Target launcher_target("launcher", run_launcher, launcher_samples);
 
 }  // namespace
 }  // namespace gems::fuzz

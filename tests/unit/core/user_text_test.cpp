@@ -42,10 +42,8 @@ TEST_F(ReadText, EndsAtTheLimit) {
 
 TEST(Lists, MayBeWrittenInAnyUsualWay) {
   for (const char* list : {"add,gelu", " Add , GELU, ", "add gelu", "add;gelu",
-                           "\xef\xbb\xbf"
-                           "add\r\ngelu\r\n",
-                           "# Slow, so far:\nadd  # But not sub.\n\ngelu", R"(['add', "gelu"])",
-                           "add,\xc2\xa0gelu\xe2\x80\x8b"}) {
+                           "\ufeffadd\r\ngelu\r\n", "# Slow, so far:\nadd  # But not sub.\n\ngelu",
+                           R"(['add', "gelu"])", "add,\xc2\xa0gelu\xe2\x80\x8b"}) {
     const ScopedEnv only("GEMS_ONLY_OPS", list);
     const ScopedEnv exclude("GEMS_EXCLUDE_OPS", list);
     EXPECT_THAT(settings().only_ops, ElementsAre("add", "gelu")) << list;

@@ -16,15 +16,15 @@ Implementation giving_seven(const std::string& name) {
 }
 
 TEST(OddNames, OfImplementationsComeBackInExplanationsAndTraces) {
-  const Registration registration = register_implementation("mul", giving_seven(kOddName));
+  const Registration registration = register_implementation("mul", giving_seven(odd_name));
   const Tensor x = filled(f32, {1}, 5);
-  EXPECT_EQ(explain("mul", {x, 2}).implementation, kOddName);
+  EXPECT_EQ(explain("mul", {x, 2}).implementation, odd_name);
   const CallRecorder recorder;
   EXPECT_THAT(values_of(mul(x, 2)), ElementsAre(7));
   const auto trace = nlohmann::json::parse(recorder.chrome_trace());
-  EXPECT_EQ(trace["traceEvents"][0]["args"]["implementation"], kOddNameInJson);
+  EXPECT_EQ(trace["traceEvents"][0]["args"]["implementation"], odd_name_in_json);
 
-  set_operator_filter({.exclude = {kOddName}});
+  set_operator_filter({.exclude = {odd_name}});
   EXPECT_THAT(values_of(mul(x, 2)), ElementsAre(10));
   set_operator_filter({});
 }
