@@ -80,7 +80,7 @@ TEST_F(DeadHost, TakesItsCompilerAlongInMidCompile) {
     // On a busy machine the compiler may be done before the host has died.
     for (int steps = 1000; steps <= 16'000; steps *= 2) {
       const Child host([&] {
-        const auto outcome = begin(steps);
+        [[maybe_unused]] const auto outcome = begin(steps);
         raise(SIGKILL);
       });
       EXPECT_EQ(host.ending(), "signal 9");

@@ -65,7 +65,7 @@ void expect_flat(int count, std::int64_t slack, const std::function<void(int)>& 
 
 TEST_F(Endurance, AMillionCallsWithChangingShapesNeedFewKernelsAndNoMoreMemory) {
   in_new_process([] {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same in every run.
     const auto size_up_to = [&](int bits) { return 1 + random() % (1 << random() % (bits + 1)); };
     expect_flat(is_sanitized ? 50'000 : 1'000'000, 256 << 10, [&](int turn) {
       const auto rows = static_cast<std::int64_t>(size_up_to(turn % 101 == 0 ? 8 : 3));
