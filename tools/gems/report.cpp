@@ -43,18 +43,18 @@ std::string types_as_text(const std::vector<Tensor>& tensors) {
   return text.empty() ? "()" : text;
 }
 
-std::string to_text(const Table& given) {
-  Table table = given;
-  for (auto& row : table) std::ranges::transform(row, row.begin(), printable);
+std::string to_text(const Table& table) {
+  Table shown = table;
+  for (auto& row : shown) std::ranges::transform(row, row.begin(), printable);
   std::vector<std::size_t> widths;
-  for (const auto& row : table) {
+  for (const auto& row : shown) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) {
       widths[i] = std::max(widths[i], row[i].size() + kGap);
     }
   }
   std::string text;
-  for (const auto& row : table) {
+  for (const auto& row : shown) {
     std::string line;
     for (std::size_t i = 0; i + 1 < row.size(); ++i) {
       line.append(row[i]).append(widths[i] - row[i].size(), ' ');

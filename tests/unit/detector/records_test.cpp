@@ -150,7 +150,7 @@ TEST(Record, IsRefusedWithTheLineThatIsNoToml) {
 
 TEST(Record, TakesLettersBeyondAsciiOnlyInStringsAndComments) {
   for (const std::string letter : {"é", "ж", "あ", "ﻻ"}) {
-    const std::string line = "plugin = \"\"\"a\\\n  " + letter + "\"\"\" # " + letter;
+    const std::string line = fmt::format(R"(plugin = """a\{0}  {1}""" # {1})", '\n', letter);
     EXPECT_EQ(parse_vendor_toml(minimal("acme", line), "v.toml").plugin, "a" + letter);
     for (const std::string& bad : {letter, "x = " + letter, "x = 1" + letter}) {
       EXPECT_THAT([&] { parse_vendor_toml(bad, "v.toml"); },
