@@ -14,6 +14,14 @@ bool grows(Value value, Type element) {
 
 }  // namespace
 
+std::int64_t bytes_of(Type element) {
+  return element.isIntOrFloat() ? (element.getIntOrFloatBitWidth() + 7) / 8 : 8;
+}
+
+std::int64_t bytes_in(Value tile) {
+  return tt::lanes_in(tile) * bytes_of(getElementTypeOrSelf(tile));
+}
+
 Value Arithmetic::constant(Type type, TypedAttr element) {
   if (const auto shaped = dyn_cast<ShapedType>(type)) {
     return arith::ConstantOp::create(*this, DenseElementsAttr::get(shaped, element));
@@ -34,6 +42,11 @@ Value Arithmetic::real(Type type, double value) {
 Value Arithmetic::shift_right_rounding(Value a, int b) {
   const Value odd = bit_and(shift_right(a, b), 1);
   return shift_right(add(add(a, (std::int64_t{1} << (b - 1)) - 1), odd), b);
+}
+
+Type Arithmetic::widened(Type element) {
+  if (bytes_of(element) >= 4) return element;
+  return element.isInteger() ? Type(getI32Type()) : getF32Type();
 }
 
 Value Arithmetic::resize(Value value, Type element) {

@@ -9,6 +9,10 @@ namespace gems::compiler {
 
 using Values = llvm::SmallVector<mlir::Value>;
 
+/// What one element takes in memory, and what all of a tile's do.
+std::int64_t bytes_of(mlir::Type element);
+std::int64_t bytes_in(mlir::Value tile);
+
 /// Writes `arith` operations on scalars, vectors or tiles, and folds those that it can.
 class Arithmetic : public mlir::ImplicitLocOpBuilder {
  public:
@@ -50,6 +54,8 @@ class Arithmetic : public mlir::ImplicitLocOpBuilder {
   Value select(Value condition, Value yes, Value no) {
     return op<mlir::arith::SelectOp>(condition, yes, no);
   }
+  /// The type in which elements of this one are summed: never one under 32 bits.
+  Type widened(Type element);
   /// Between integers, with sign, or between reals.
   Value resize(Value value, Type element);
   /// Between integers, without sign.

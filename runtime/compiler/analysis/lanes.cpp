@@ -3,6 +3,7 @@
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/IR/Matchers.h>
 
+#include "runtime/compiler/arithmetic.h"
 #include "runtime/compiler/dialect/tt.h"
 
 namespace gems::compiler {
@@ -51,8 +52,7 @@ Lanes LaneAnalysis::classify(const View& view, int loop, bool in_run) {
   // One operand is affine, and the others are uniform.
   const auto same_step = [&] {
     const auto size = [](Value pointer) {
-      const Type pointee = getElementTypeOrSelf(tt::pointee_of(pointer.getType()));
-      return pointee.isIntOrFloat() ? llvm::divideCeil(pointee.getIntOrFloatBitWidth(), 8) : 8;
+      return bytes_of(getElementTypeOrSelf(tt::pointee_of(pointer.getType())));
     };
     return size(op->getOperand(0)) == size(view.value);
   };

@@ -294,8 +294,7 @@ void emit_dot(Program& program, tt::DotOp op) {
   const std::int64_t m = shape[last - 1];
   const std::int64_t n = shape[last];
   const std::int64_t depth = tt::shape_of(op.getA()).back();
-  Type sum = op.getType().getElementType();
-  if (bytes_of(sum) < 4) sum = sum.isInteger() ? Type(emit.getI32Type()) : emit.getF32Type();
+  const Type sum = emit.widened(op.getType().getElementType());
   const OuterProducts outer(program.machine, sum, m, n, depth);
   const InnerProducts inner(program.machine, sum, m, n, depth);
 

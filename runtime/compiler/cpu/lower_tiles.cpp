@@ -323,8 +323,7 @@ class KernelLowering {
     Values next = pass_copies(op.getYieldOp().getOperands());
     for (auto [value, copy, home] : llvm::zip(op.getInits(), next, initial)) {
       if (!needs_memory(value)) continue;
-      const std::int64_t bytes = tt::lanes_in(value) * bytes_of(emit_.lowered(value.getType()));
-      LLVM::MemcpyOp::create(emit_, home, copy, emit_.index(bytes), /*isVolatile=*/false);
+      LLVM::MemcpyOp::create(emit_, home, copy, emit_.index(bytes_in(value)), /*isVolatile=*/false);
       copy = home;
     }
     scf::YieldOp::create(emit_, next);

@@ -18,10 +18,6 @@ int width_of(Value value) {
   return vector ? static_cast<int>(vector.getNumElements()) : 1;
 }
 
-std::int64_t bytes_of(Type element) {
-  return element.isIntOrFloat() ? (element.getIntOrFloatBitWidth() + 7) / 8 : 8;
-}
-
 Type Emitter::lowered(Type type) {
   const Type element = getElementTypeOrSelf(type);
   return isa<tt::PointerType>(element) ? pointer_type() : element;

@@ -13,8 +13,6 @@ inline constexpr std::int64_t kCacheLine = 64;
 /// 1 for a scalar.
 int width_of(mlir::Value value);
 
-std::int64_t bytes_of(mlir::Type element);
-
 /// Writes the code that tiles are lowered to. Wherever a function takes several values, a scalar
 /// may stand for a vector with that value in every lane. The CPU's positions and counts are i64.
 class Emitter : public Arithmetic {

@@ -203,7 +203,8 @@ class ReportLowering {
 
   void check_bounds(Site::Kind kind, const Access& access) {
     const auto shape = tt::shape_of(access.pointer);
-    const int size = (bits_in(tt::pointee_of(access.pointer.getType())) + 7) / 8;
+    const Type element = tt::pointee_of(getElementTypeOrSelf(access.pointer));
+    const auto size = static_cast<int>(bytes_of(element));
     add_site(kind, "", {{.bits = 8 * size, .shape = shape}});
 
     const Value addresses = address_of(access.pointer);

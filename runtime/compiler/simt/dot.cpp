@@ -2,6 +2,7 @@
 // thread then reads a piece of a column of `a` and of a row of `b`, and adds their outer product to
 // its block.
 
+#include "runtime/compiler/simt/axes.h"
 #include "runtime/compiler/simt/matrix_dot.h"
 
 namespace gems::compiler::simt {
@@ -13,51 +14,40 @@ namespace {
 /// One turn of the loop over the depth has about this many multiply-adds.
 constexpr std::size_t kWorkInATurn = 64;
 
-struct Side {
+/// One factor, in the type of the sums.
+struct Side : Axes {
   Tile tile;
-  BitList side;  ///< The rows of `a`, or the columns of `b`.
-  BitList depth;
-  BitList batch;
-  /// For each bit of the result's index, the factor's.
-  BitList from_result;
+  BitList own;  ///< The rows of `a`, or the columns of `b`.
+  BitList of_result;
 
-  Side(Program& program, tt::DotOp op, bool is_left, Type sum) {
-    const Value value = is_left ? op.getA() : op.getB();
-    const std::size_t last = tt::shape_of(value).size() - 1;
-    const std::size_t side_dim = is_left ? last - 1 : last;
-    tile = program.tile(value);
+  Side(Program& program, tt::DotOp op, Value factor, StringRef names, Type sum)
+      : Axes(factor, names),
+        tile(program.tile(factor)),
+        own(m.empty() ? n : m),
+        of_result(from_result(op)) {
     for (Value& element : tile.registers) element = program.group.resize(element, sum);
-    side = list_of(bits_of(value, side_dim));
-    depth = list_of(bits_of(value, is_left ? last : last - 1));
-    batch = list_of(bits_of(value) & ~set_of(side) & ~set_of(depth));
-
-    from_result.assign(std::popcount(bits_of(op)) - batch.size(), kNoBit);
-    for (const auto [from, to] : llvm::zip(list_of(bits_of(op, side_dim)), side)) {
-      from_result[from] = to;
-    }
-    from_result.append(batch);
   }
 
   /// With only the lowest `depth_bits`.
   Arrangement arrange(Type sum, std::size_t depth_bits) const {
-    BitList order = side;
-    order.append(depth.begin(), depth.begin() + depth_bits);
+    BitList order = own;
+    order.append(k.begin(), k.begin() + depth_bits);
     order.append(batch);
     // A factor that comes with its depth contiguous is written down the columns.
-    const bool is_across = !depth.empty() && depth[0] == 0 && side.size() >= 4;
-    return {sum, order, side.size(), is_across ? 16 / bytes_of(sum) : 0};
+    const bool is_across = !k.empty() && k[0] == 0 && own.size() >= 4;
+    return {sum, order, own.size(), is_across ? 16 / bytes_of(sum) : 0};
   }
 
   Slice slice(std::size_t depth_bits, Bits number) const {
-    const Bits bits = set_of(ArrayRef(depth).drop_front(depth_bits));
+    const Bits bits = set_of(ArrayRef(k).drop_front(depth_bits));
     return {bits, number * (bits & -bits)};
   }
 
   /// What this thread needs of one term.
   Tile read(WorkGroup& group, const Buffer& buffer, const Layout& result, Value term) const {
-    const std::int64_t stride = depth.empty() ? 0 : buffer.arrangement.offset(only(depth[0]));
+    const std::int64_t stride = k.empty() ? 0 : buffer.arrangement.offset(only(k[0]));
     return buffer.read(group,
-                       {result.threads.mapped(from_result), mapped(result.registers, from_result)},
+                       {result.threads.mapped(of_result), mapped(result.registers, of_result)},
                        group.mul(term, stride));
   }
 };
@@ -71,15 +61,14 @@ void emit_dot(Program& program, tt::DotOp op) {
   }
   WorkGroup& group = program.group;
   const Type type = op.getType().getElementType();
-  Type sum = type;
-  if (bytes_of(sum) < 4) sum = sum.isInteger() ? Type(group.getI32Type()) : group.getF32Type();
-  const Side a(program, op, /*is_left=*/true, sum);
-  const Side b(program, op, /*is_left=*/false, sum);
+  const Type sum = group.widened(type);
+  const Side a(program, op, op.getA(), "mk", sum);
+  const Side b(program, op, op.getB(), "kn", sum);
   const Layout layout = program.plan.of(op);
   Values sums = program.tile(op.getC(), layout).registers;
   for (Value& each : sums) each = group.resize(each, sum);
 
-  std::size_t depth_bits = a.depth.size();
+  std::size_t depth_bits = a.k.size();
   const auto arrangements = [&] {
     return std::array{a.arrange(sum, depth_bits), b.arrange(sum, depth_bits)};
   };
@@ -95,13 +84,13 @@ void emit_dot(Program& program, tt::DotOp op) {
       const Tile left = a.read(group, buffers[0], layout, term);
       const Tile right = b.read(group, buffers[1], layout, term);
       for (auto [index, each] : llvm::zip(indices_within(layout.registers), next)) {
-        each = group.multiply_add(left.at(mapped(index, a.from_result)),
-                                  right.at(mapped(index, b.from_result)), each);
+        each = group.multiply_add(left.at(mapped(index, a.of_result)),
+                                  right.at(mapped(index, b.of_result)), each);
       }
     }
     return next;
   };
-  for (const Bits number : llvm::seq(Bits{1} << (a.depth.size() - depth_bits))) {
+  for (const Bits number : llvm::seq(Bits{1} << (a.k.size() - depth_bits))) {
     group.touch(buffers[0].memory, /*writes=*/true);
     buffers[0].write(group, a.tile, a.slice(depth_bits, number));
     buffers[1].write(group, b.tile, b.slice(depth_bits, number));

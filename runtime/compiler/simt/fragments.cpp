@@ -1,7 +1,6 @@
 #include "runtime/compiler/simt/fragments.h"
 
-#include <llvm/ADT/StringExtras.h>
-
+#include "runtime/compiler/simt/axes.h"
 #include "runtime/compiler/simt/shared_memory.h"
 
 namespace gems::compiler::simt {
@@ -10,35 +9,10 @@ using namespace mlir;
 
 namespace {
 
-/// The bits of a tile by the names that an instruction has for them.
-struct Axes {
-  BitList m, n, k, batch;
-
-  /// `names` are those of the last two dimensions.
-  Axes(Value tile, StringRef names) {
-    const std::size_t rank = tt::shape_of(tile).size();
-    named(names[0]) = list_of(bits_of(tile, rank - 2));
-    named(names[1]) = list_of(bits_of(tile, rank - 1));
-    batch = list_of(bits_of(tile) & ~set_of(m) & ~set_of(n) & ~set_of(k));
-  }
-
-  BitList& named(char name) { return name == 'k' ? k : (name == 'm' ? m : n); }
-
-  /// `kNoBit` for those that the tile is too small to have.
-  BitList find(StringRef names) {
-    BitList bits;
-    for (const StringRef name : llvm::split(names, ' ')) {
-      const auto place = static_cast<std::size_t>(name[1] - '0');
-      bits.push_back(place < named(name[0]).size() ? named(name[0])[place] : kNoBit);
-    }
-    return bits;
-  }
-
-  bool holds(const MatrixInstruction::Fragment& fragment) {
-    return !llvm::is_contained(find(fragment.lanes), kNoBit) &&
-           !llvm::is_contained(find(fragment.registers), kNoBit);
-  }
-};
+bool holds(Axes axes, const MatrixInstruction::Fragment& fragment) {
+  return !llvm::is_contained(axes.find(fragment.lanes), kNoBit) &&
+         !llvm::is_contained(axes.find(fragment.registers), kNoBit);
+}
 
 std::optional<MatrixInstruction::Factors> factors_of(tt::DotOp product) {
   using enum MatrixInstruction::Factors;
@@ -102,12 +76,7 @@ Factor factor_of(tt::DotOp product, bool is_left, const MatrixInstruction::Fragm
     for (Bit& bit : llvm::concat<Bit>(axes.m, axes.n, axes.k, axes.batch)) bit = map[bit];
   }
 
-  Factor factor{.tile = operand};
-  const Axes sums(product, "mn");
-  factor.from_result.assign(std::popcount(result.all()), kNoBit);
-  for (const auto axis : {&Axes::m, &Axes::n, &Axes::batch}) {
-    for (const auto [from, to] : llvm::zip(sums.*axis, axes.*axis)) factor.from_result[from] = to;
-  }
+  Factor factor{.tile = operand, .from_result = axes.from_result(product)};
   Threads threads = result.threads.mapped(factor.from_result);
   llvm::copy(axes.find(fragment.lanes), threads.begin());
   factor.layout = Layout::of(threads, bits_of(operand));
@@ -126,13 +95,12 @@ Factor factor_of(tt::DotOp product, bool is_left, const MatrixInstruction::Fragm
 
 const MatrixInstruction* instruction_for(tt::DotOp product, const Gpu& gpu) {
   // Both factors must fit shared memory whole.
-  const std::int64_t bytes = (tt::lanes_in(product.getA()) + tt::lanes_in(product.getB())) *
-                             bytes_of(getElementTypeOrSelf(product.getA()));
+  const std::int64_t bytes = bytes_in(product.getA()) + bytes_in(product.getB());
   if (bytes + kAllSmallBuffers > gpu.shared_bytes) return nullptr;
   for (const MatrixInstruction& instruction : gpu.matrix_instructions) {
     if (instruction.factors == factors_of(product) &&
-        Axes(product.getA(), "mk").holds(instruction.a) &&
-        Axes(product.getB(), "kn").holds(instruction.b)) {
+        holds({product.getA(), "mk"}, instruction.a) &&
+        holds({product.getB(), "kn"}, instruction.b)) {
       return &instruction;
     }
   }

@@ -65,14 +65,14 @@ std::optional<Factor> as_factor(const Program& program, tt::LoadOp load) {
 
 /// The most shared memory that another operation of the loop cannot do without.
 std::int64_t bytes_for_others(scf::ForOp loop, ArrayRef<tt::LoadOp> loads) {
-  const auto bytes_in = [&](Value tile) -> std::int64_t {
+  const auto bytes_for = [&](Value tile) -> std::int64_t {
     if (llvm::is_contained(loads, untransposed(tile).getDefiningOp<tt::LoadOp>())) return 0;
-    return tt::lanes_in(tile) * bytes_of(getElementTypeOrSelf(tile));
+    return bytes_in(tile);
   };
   std::int64_t most = kAllSmallBuffers;  // For layout changes, in slices.
   loop.walk([&](Operation* op) {
     if (auto product = dyn_cast<tt::DotOp>(op)) {
-      most = std::max(most, bytes_in(product.getA()) + bytes_in(product.getB()));
+      most = std::max(most, bytes_for(product.getA()) + bytes_for(product.getB()));
     } else if (isa<tt::GatherOp, tt::HistogramOp>(op)) {
       const Value whole = isa<tt::GatherOp>(op) ? op->getOperand(0) : op->getResult(0);
       most = std::max<std::int64_t>(most, tt::lanes_in(whole) * sizeof(std::int64_t));
