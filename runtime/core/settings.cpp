@@ -65,8 +65,8 @@ Settings read_environment() {
   s.probe_timeout = milliseconds(integer("GEMS_PROBE_TIMEOUT_MS", 1, kDayInMs, 5000));
   s.enabled_types = enabled_types();
   s.cpu_arch = normalized(variable("GEMS_CPU_ARCH"));
-  s.opencl_sub_group = choice<int>("GEMS_OPENCL_SUB_GROUP",
-                                   {{"1", 1}, {"8", 8}, {"16", 16}, {"32", 32}, {"64", 64}}, 0);
+  s.sub_group =
+      choice<int>("GEMS_SUB_GROUP", {{"1", 1}, {"8", 8}, {"16", 16}, {"32", 32}, {"64", 64}}, 0);
   s.cache_dir = cache_dir();
   s.cache_max_bytes = integer("GEMS_CACHE_MAX_MB", 0, 1 << 30, 512) << 20;
   s.cache_trust = flag("GEMS_CACHE_TRUST", false);

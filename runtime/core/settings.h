@@ -24,7 +24,7 @@ struct Settings {
   std::chrono::milliseconds probe_timeout{};
   Capabilities enabled_types;
   std::string cpu_arch;
-  int opencl_sub_group = 0;
+  int sub_group = 0;
   std::filesystem::path cache_dir;
   std::int64_t cache_max_bytes = 0;
   bool cache_trust = false;

@@ -16,7 +16,7 @@ namespace {
 
 [[noreturn]] void refuse_name(std::string_view name) {
   fail(ErrorCode::usage,
-       "'{}' is not a device. Write one like cpu, cuda:1, amd:0, 1 or opencl,0,1.", name);
+       "'{}' is not a device. Write one like cpu, cuda:1, VENDOR:0, 1 or API,0,1.", name);
 }
 
 int parse_index(std::string_view digits, std::string_view name) {
@@ -132,7 +132,7 @@ DeviceRequest DeviceRequest::own(const VendorRecord& vendor) {
 
 DeviceRequest DeviceRequest::parse(std::string_view name) {
   const std::string text = normalized(name);
-  if (text == "auto") return of(resolve_device().device);
+  if (std::string_view(text) == "auto") return of(resolve_device().device);
   if (text.find(',') != std::string::npos) return parse_shortcut(split(text, ','), name);
   if (text.find_first_not_of("0123456789") == std::string::npos) {
     const int index = parse_index(text, name);

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 
 #include "runtime/core/error.h"
 #include "runtime/core/lasting.h"
@@ -25,6 +26,16 @@ const VendorRecord& vendor_of_target(std::string_view word) {
   const auto vendors = vendors_called(word);
   const auto owner = std::ranges::find_if(vendors, [&](auto* it) { return api_of(*it) == word; });
   return owner == vendors.end() ? *vendors.front() : **owner;
+}
+
+/// The word for each built-in back end: its vendor's alias, or else its kind.
+std::set<std::string> builtin_targets() {
+  std::set<std::string> words;
+  for (const VendorRecord& vendor : vendor_records()) {
+    if (!vendor.is_builtin || vendor.driver.empty()) continue;
+    words.insert(vendor.aliases.empty() ? vendor.device_name : vendor.aliases.front());
+  }
+  return words;
 }
 
 }  // namespace
@@ -52,10 +63,8 @@ Target Target::parse(std::string_view name) {
   const VendorRecord& vendor =
       names_processor ? processor_vendor(parts[1]) : vendor_of_target(parts[0]);
   if (vendor.driver.empty() && !Driver::table_for(vendor) && !Plugin::of(vendor).compiler) {
-    fail(ErrorCode::unavailable,
-         "Gems has no back end for the target '{}'. It has those for cpu, cuda, hip, xpu and "
-         "opencl.",
-         name);
+    fail(ErrorCode::unavailable, "Gems has no back end for the target '{}'. It has those for {}.",
+         name, fmt::join(builtin_targets(), ", "));
   }
   return parts.size() == 1 ? of(vendor) : of(vendor, parts[1]);
 }

@@ -78,7 +78,7 @@ static void opens_and_describes(void) {
   FAILS(gems_device_from_native("hip", 7, &found), GEMS_UNAVAILABLE,
         "[device] No driver knows the hip handle 0x7. amd: none of its devices has it.");
   FAILS(gems_open_device("cuda:-1", &found), GEMS_USAGE,
-        "'cuda:-1' is not a device. Write one like cpu, cuda:1, amd:0, 1 or opencl,0,1.");
+        "'cuda:-1' is not a device. Write one like cpu, cuda:1, VENDOR:0, 1 or API,0,1.");
   FAILS(gems_open_device(NULL, &found), GEMS_USAGE, "[gems_open_device] 'name' is null.");
   CHECK(found == device);
   FAILS(gems_open_device("cpu", NULL), GEMS_USAGE, "[gems_open_device] 'device' is null.");

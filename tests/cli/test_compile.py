@@ -115,7 +115,7 @@ def test_no_file_is_replaced_unless_all_can_be(gems):
         ("absent.ttir --target cpu", "Cannot read 'absent.ttir'"),
         ("bad.ttir --target cpu", "arith.bogus"),
         ("k.ttir --target hip:gfx999", "hip has no arch 'gfx999'"),
-        ("silu f32[8] --target mlu", "no back end for the target 'mlu'"),
+        ("silu f32[8] --target mlu", "'mlu'. It has those for cpu, cuda, hip, opencl, xpu."),
     ],
 )
 def test_failure_leaves_the_output_whole(gems, line, message):

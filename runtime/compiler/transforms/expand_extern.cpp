@@ -93,11 +93,11 @@ Value call(Arithmetic& build, const Function& function, tt::ExternOp op) {
 
 Value expand(TileBuilder& build, tt::ExternOp op) {
   StringRef name = op.getSymbol();
-  const bool is_nvidias = name.consume_front("__nv_");
+  const bool is_libdevice = name.consume_front("__nv_");
   bool is_known = false;
-  if (is_nvidias || name.consume_front("gems_")) {
+  if (is_libdevice || name.consume_front("gems_")) {
     for (const Function& function : kFunctions) {
-      const bool is_single = is_nvidias && name == function.name.str() + "f";
+      const bool is_single = is_libdevice && name == function.name.str() + "f";
       if (name != function.name && !is_single) continue;
       if (fits(op, function.signature)) return call(build, function, op);
       is_known = true;

@@ -92,7 +92,7 @@ TEST(OpenCl, ListsTheDevicesOfEachPlatform) {
 
 TEST(OpenCl, TakesTheSubGroupSizeThatIsAskedForWhereItIsOffered) {
   for (const int size : {1, 8, 16, 32, 64}) {
-    const ScopedEnv wanted("GEMS_OPENCL_SUB_GROUP", std::to_string(size));
+    const ScopedEnv wanted("GEMS_SUB_GROUP", std::to_string(size));
     EXPECT_EQ(real_device().arch(), "simd" + std::to_string(size));
     EXPECT_EQ(real_device().parameters().warp_size, size);
     EXPECT_EQ(svm_only().arch(), "simd1");
@@ -101,10 +101,10 @@ TEST(OpenCl, TakesTheSubGroupSizeThatIsAskedForWhereItIsOffered) {
 
 [[noreturn]] void exit_after_asking_lesser_devices_for_sub_groups() {
   setenv("TEST_OPENCL_HIDE_REAL", "1", 1);
-  const ScopedEnv wanted("GEMS_OPENCL_SUB_GROUP", "16");
+  const ScopedEnv wanted("GEMS_SUB_GROUP", "16");
   const auto refusal =
       Fails(ErrorCode::bad_setting,
-            "GEMS_OPENCL_SUB_GROUP is '16', but on these OpenCL devices must be one of 1.");
+            "GEMS_SUB_GROUP is '16', but on these OpenCL devices must be one of 1.");
   std::exit(testing::Value([] { Device::open("opencl"); }, refusal) ? 0 : 1);
 }
 

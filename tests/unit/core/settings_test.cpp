@@ -22,7 +22,7 @@ TEST(Settings, ABadValueNamesTheVariableAndTheValidValues) {
     EXPECT_THAT(options, Fails(ErrorCode::bad_setting, text));
   };
   expect("GEMS_FALLBACK", "no", "GEMS_FALLBACK is 'no', but must be one of allow, warn, error.");
-  expect("GEMS_OPENCL_SUB_GROUP", "12", "is '12', but must be one of 1, 8, 16, 32, 64.");
+  expect("GEMS_SUB_GROUP", "12", "is '12', but must be one of 1, 8, 16, 32, 64.");
   expect("GEMS_NUM_THREADS", "2x", "GEMS_NUM_THREADS is '2x', but must be a whole number from 0");
   expect("GEMS_CACHE_MAX_MB", "-1", "GEMS_CACHE_MAX_MB is '-1'");
   expect("GEMS_DISABLE_TYPES", "fp16", "fp64, bf16 and int64");

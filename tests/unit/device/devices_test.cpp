@@ -101,7 +101,7 @@ TEST_F(Devices, RefuseBadNames) {
                                  "alpha,0", "alpha,0,0,0", ",0,0", "alpha,,0", "alpha,0,-1"}) {
     EXPECT_EQ(error_of([&] { Device::open(name); }),
               "usage: '" + name +
-                  "' is not a device. Write one like cpu, cuda:1, amd:0, 1 or opencl,0,1.");
+                  "' is not a device. Write one like cpu, cuda:1, VENDOR:0, 1 or API,0,1.");
   }
   EXPECT_EQ(error_of([] { Device::open("alpa,0,0"); }),
             "usage: No vendor or device is called 'alpa'. Did you mean 'alpha'? `gems vendors` "

@@ -16,7 +16,7 @@ prepare_spirv_tests() {
 # on_opencl SUB_GROUP COMMAND...
 on_opencl() {
   say "On OpenCL, in sub-groups of $1"
-  GEMS_DEVICE=opencl:0 GEMS_OPENCL_SUB_GROUP=$1 "${@:2}"
+  GEMS_DEVICE=opencl:0 GEMS_SUB_GROUP=$1 "${@:2}"
 }
 
 suite_opencl() {

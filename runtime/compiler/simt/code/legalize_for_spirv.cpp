@@ -68,7 +68,7 @@ llvm::Value* half_of_product(Builder& build, Instruction& cut) {
     *factor = widened ? widened->getOperand(0) : build.CreateTrunc(*factor, cut.getType());
   }
   if (!is_high) return build.CreateMul(a, b);
-  return call_opencl(build, is_signed ? "_Z6mul_hill" : "_Z6mul_himm", cut.getType(), {a, b});
+  return call_builtin(build, is_signed ? "_Z6mul_hill" : "_Z6mul_himm", cut.getType(), {a, b});
 }
 
 bool is_signed(const Instruction& op) {
@@ -121,8 +121,8 @@ llvm::Value* global_fence(Builder& build, const llvm::FenceInst& fence) {
       fence.getContext().getSyncScopeName(fence.getSyncScopeID()).value_or("");
   const int scope = name.empty() ? 0 : (name == "device" ? 1 : 2);
   const int order = fence.getOrdering() == llvm::AtomicOrdering::Acquire ? kAcquire : kRelease;
-  return call_opencl(build, "_Z21__spirv_MemoryBarrierii", build.getVoidTy(),
-                     {build.getInt32(scope), build.getInt32(order | kCrossWorkgroupMemory)});
+  return call_builtin(build, "_Z21__spirv_MemoryBarrierii", build.getVoidTy(),
+                      {build.getInt32(scope), build.getInt32(order | kCrossWorkgroupMemory)});
 }
 
 /// Null if `op` may stay.
@@ -158,7 +158,7 @@ void hide_negations(llvm::Function& kernel) {
     llvm::Value*& mask = masks[bits];
     if (!mask) {
       llvm::Value* one =
-          call_opencl(at_start, "_Z12get_group_idj", build.getInt64Ty(), build.getInt32(0));
+          call_builtin(at_start, "_Z12get_group_idj", build.getInt64Ty(), build.getInt32(0));
       one = at_start.CreateXor(at_start.CreateLShr(one, 32), 1);
       mask = at_start.CreateShl(at_start.CreateTrunc(one, bits), bits->getIntegerBitWidth() - 1);
     }

@@ -49,13 +49,14 @@ class SpirvCodegen : public GpuCodegen {
   }
 
   llvm::Value* shuffle_xor(Builder& build, llvm::Value* word, unsigned lanes) const override {
-    return together(call_opencl(build, "_Z21sub_group_shuffle_xorjj", word->getType(),
-                                {word, build.getInt32(lanes)}));
+    return together(call_builtin(build, "_Z21sub_group_shuffle_xorjj", word->getType(),
+                                 {word, build.getInt32(lanes)}));
   }
 
   void barrier(Builder& build) const override {
     constexpr int kLocalAndGlobal = 3;
-    together(call_opencl(build, "_Z7barrierj", build.getVoidTy(), build.getInt32(kLocalAndGlobal)));
+    together(
+        call_builtin(build, "_Z7barrierj", build.getVoidTy(), build.getInt32(kLocalAndGlobal)));
   }
 
   std::string finish(llvm::Function& kernel, const KernelBinary& binary, Dump dump) const override {
@@ -72,7 +73,7 @@ class SpirvCodegen : public GpuCodegen {
 
  private:
   static llvm::Value* ask(Builder& build, llvm::StringRef name, unsigned axis) {
-    llvm::CallInst* size = call_opencl(build, name, build.getInt64Ty(), build.getInt32(axis));
+    llvm::CallInst* size = call_builtin(build, name, build.getInt64Ty(), build.getInt32(axis));
     return build.CreateTrunc(size, build.getInt32Ty());
   }
 
@@ -86,8 +87,8 @@ class SpirvCodegen : public GpuCodegen {
 
 }  // namespace
 
-llvm::CallInst* call_opencl(GpuCodegen::Builder& build, llvm::StringRef name, llvm::Type* result,
-                            llvm::ArrayRef<llvm::Value*> arguments) {
+llvm::CallInst* call_builtin(GpuCodegen::Builder& build, llvm::StringRef name, llvm::Type* result,
+                             llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::SmallVector<llvm::Type*> types;
   for (const llvm::Value* each : arguments) types.push_back(each->getType());
   llvm::Module& module = *build.GetInsertBlock()->getModule();

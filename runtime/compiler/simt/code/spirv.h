@@ -11,7 +11,7 @@ std::unique_ptr<GpuCodegen> spirv_codegen(Gpu gpu);
 void legalize_for_spirv(llvm::Function& kernel);
 
 /// Calls a function of OpenCL C, by its mangled name.
-llvm::CallInst* call_opencl(GpuCodegen::Builder& build, llvm::StringRef name, llvm::Type* result,
-                            llvm::ArrayRef<llvm::Value*> arguments);
+llvm::CallInst* call_builtin(GpuCodegen::Builder& build, llvm::StringRef name, llvm::Type* result,
+                             llvm::ArrayRef<llvm::Value*> arguments);
 
 }  // namespace gems::compiler
