@@ -1,7 +1,7 @@
 # The test suites. To add one, write a function suite_NAME and put NAME in one of these lists.
 # It runs in $root, ends at its first failing command, and calls `unavailable` to be skipped.
 
-usual_suites=(unit lit cli mpi package python triton inductor torch)
+usual_suites=(unit layers lit cli mpi package python triton inductor torch)
 slow_suites=(exhaustive mpi_large distribution triton_slow triton_3_6 models op_db liger)
 
 # Each of these adds its own suites to the lists.
@@ -13,6 +13,12 @@ done
 suite_unit() {
   build_tests build gems_command
   run_ctest build
+}
+
+suite_layers() {
+  need_venv
+  build_command
+  "$venv/bin/python" -m pytest tests/layers
 }
 
 suite_lit() {
