@@ -3,18 +3,11 @@
 #include <bit>
 
 #include "ops/attention/attention.h"
+#include "ops/common/rows.h"
 
 namespace gems::ops::attention {
 
 using tl::Value;
-
-namespace {
-
-tl::Values greater(const tl::Values& a, const tl::Values& b) {
-  return {tl::where(a[0] > b[0], a[0], b[0])};
-}
-
-}  // namespace
 
 Sizes Sizes::of(const Call& call, std::int64_t queries, std::int64_t keys, std::int64_t depth,
                 std::int64_t value_depth, bool may_keep_halves) {

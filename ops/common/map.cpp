@@ -1,8 +1,8 @@
 #include "ops/common/map.h"
 
 #include "ops/common/checks.h"
-#include "ops/common/views.h"
 #include "runtime/core/elements.h"
+#include "runtime/core/overlap.h"
 
 namespace gems::ops {
 namespace {
@@ -30,7 +30,8 @@ void map(const Call& call, const tl::Launcher& launcher, const Outs& outs, const
 
 void assign(const Call& call, const tl::Launcher& launcher, const Tensor& to,
             const Argument& from) {
-  if (to.numel() == 0 || (from.tensor() && coincide(to, *from.tensor()))) return;
+  // Two placeholders may stand for different tensors.
+  if (to.numel() == 0 || (to.data() && from.tensor() && is_same_view(to, *from.tensor()))) return;
   map(call, launcher, {&to}, {{from, to.dtype()}}, kIdentity);
 }
 

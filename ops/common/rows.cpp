@@ -23,6 +23,8 @@ Value combined(Combine combine, const Value& a, const Value& b) {
   return tl::minimum(a, b, tl::Nan::propagate);
 }
 
+Values greater(const Values& a, const Values& b) { return {tl::where(a[0] > b[0], a[0], b[0])}; }
+
 void RunningSum::add(const Value& term) {
   const Value corrected = term - excess;
   const Value next = total + corrected;
@@ -125,9 +127,7 @@ Value Rows::fold(Combine combine, DType type, const Expression& of) const {
 }
 
 Value Rows::peak(DType type, const Expression& of) const {
-  return fold_with(
-      [](const Values& a, const Values& b) { return Values{tl::where(a[0] > b[0], a[0], b[0])}; },
-      identity_of(Combine::max, type), type, of);
+  return fold_with(greater, identity_of(Combine::max, type), type, of);
 }
 
 Value Rows::fold_with(const tl::Combiner& combine, Scalar identity, DType type,

@@ -13,6 +13,8 @@ enum class Combine : std::uint8_t { sum, product, max, min };
 Scalar identity_of(Combine combine, DType type);
 /// NaN wins.
 tl::Value combined(Combine combine, const tl::Value& a, const tl::Value& b);
+/// A combiner that is quicker than `Combine::max`, but may drop a NaN.
+tl::Values greater(const tl::Values& a, const tl::Values& b);
 
 /// A sum whose error does not grow with the number of its terms: Kahan's.
 struct RunningSum {

@@ -51,11 +51,6 @@ Tensor with_all_dims(const Tensor& result, const Dims& shape, DimSet dims) {
   return view;
 }
 
-bool coincide(const Tensor& a, const Tensor& b) {
-  return a.data() != nullptr && a.data() == b.data() && a.dtype() == b.dtype() &&
-         a.shape() == b.shape() && a.strides() == b.strides();
-}
-
 Tensor coordinates(const Dims& shape, std::size_t dim) {
   Dims strides(shape.size(), 0);
   strides[dim] = 1;

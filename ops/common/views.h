@@ -17,8 +17,6 @@ Tensor expanded(const Tensor& tensor, const Dims& shape);
 Tensor leading(const Tensor& tensor, std::size_t count);
 /// The result of a reduction of `shape`, with the reduced dimensions in it.
 Tensor with_all_dims(const Tensor& result, const Dims& shape, DimSet dims);
-/// Whether the two are the same elements.
-bool coincide(const Tensor& a, const Tensor& b);
 
 /// A tensor with no memory, whose offsets a kernel uses as numbers.
 inline Tensor offsets(const Dims& shape, const Dims& strides) {

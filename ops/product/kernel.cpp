@@ -53,10 +53,10 @@ void multiply(const Space& batch, const Index& m, const Index& n, const Index& k
 
 /// Whether a kernel can tell that the lines of these matrices are whole, aligned vectors.
 bool has_vectors(const Matrices::Given& given, std::int64_t rows, std::int64_t columns) {
-  constexpr std::int64_t kKnownDivisor = 16;
+  constexpr int kDivisor = tl::detail::Binding::kDivisor;
   const auto& [tensor, batch, by_row, by_column] = given;
   const auto lies_along = [](std::int64_t stride, std::int64_t length, std::int64_t apart) {
-    return stride == 1 && length % kKnownDivisor == 0 && apart % kKnownDivisor == 0;
+    return stride == 1 && length % kDivisor == 0 && apart % kDivisor == 0;
   };
   return lies_along(by_column, columns, by_row) || lies_along(by_row, rows, by_column);
 }

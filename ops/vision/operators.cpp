@@ -9,6 +9,19 @@ namespace {
 using Finds = Convolution::Finds;
 using Kind = Pooling::Kind;
 
+/// The argument at `position`, which has a value for each of the last `count` axes, or one for all.
+/// Throws if one is below `least`. An axis that is left out has that.
+std::array<std::int64_t, 2> pair_at(const Call& call, std::size_t position, std::string_view what,
+                                    std::int64_t least, std::size_t count = 2) {
+  const Dims given = call.integers(position);
+  const auto is_bad = [&](std::int64_t value) { return value < least || value > INT32_MAX; };
+  if ((given.size() != 1 && given.size() != count) || std::ranges::any_of(given, is_bad)) {
+    refuse(call, "{} is {}, but must be {} from {} to 2^31 - 1.", what, to_string(given),
+           count == 1 ? "one number" : "one or two numbers", least);
+  }
+  return {count == 1 ? least : given[0], given.back()};
+}
+
 void count_windows(const Call& call, Axis& axis, bool rounds_up = false) {
   const std::int64_t room =
       axis.size + 2 * axis.padding - axis.extent() + (rounds_up ? axis.stride - 1 : 0);
@@ -238,17 +251,6 @@ Operator unpool(const std::string& text, std::string_view summary, Kind kind) {
 
 }  // namespace
 
-std::array<std::int64_t, 2> pair_at(const Call& call, std::size_t position, std::string_view what,
-                                    std::int64_t least, std::size_t count) {
-  const Dims given = call.integers(position);
-  const auto is_bad = [&](std::int64_t value) { return value < least || value > INT32_MAX; };
-  if ((given.size() != 1 && given.size() != count) || std::ranges::any_of(given, is_bad)) {
-    refuse(call, "{} is {}, but must be {} from {} to 2^31 - 1.", what, to_string(given),
-           count == 1 ? "one number" : "one or two numbers", least);
-  }
-  return {count == 1 ? least : given[0], given.back()};
-}
-
 // NOLINTNEXTLINE(misc-use-internal-linkage): the generated list of families calls it.
 void install(Registry& registry) {
   const Family define{registry, "vision"};
@@ -274,7 +276,9 @@ void install(Registry& registry) {
               "The largest pixel of each window, or NaN. The stride defaults to the window's size.",
               Kind::max));
   define(pool("max_pool2d_with_indices(Tensor input, " + of_max + "(Tensor output, Tensor indices)",
-              "`max_pool2d`, and each such pixel's row-major place in its image.", Kind::max));
+              "`max_pool2d`, and each such pixel's row-major place in its image. A dilated window "
+              "that is all padding gives -1.",
+              Kind::max));
   define(unpool(
       "max_pool2d_backward(Tensor grad_output, Tensor input, Tensor indices, " + of_max + "Tensor",
       "The gradient of max_pool2d. Each of `indices` must lie in its window, as those of the "

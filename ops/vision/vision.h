@@ -18,11 +18,6 @@ struct Axis {
 
 using Axes = std::array<Axis, 2>;
 
-/// The argument at `position`, which has a value for each of the last `count` axes, or one for all.
-/// Throws if one is below `least`. An axis that is left out has that.
-std::array<std::int64_t, 2> pair_at(const Call& call, std::size_t position, std::string_view what,
-                                    std::int64_t least, std::size_t count = 2);
-
 /// A convolution of `image` [N, C, H, W] and `filter` [O, C / groups, KH, KW] to `features` [N, O,
 /// OH, OW].
 struct Convolution {

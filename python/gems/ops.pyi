@@ -824,7 +824,9 @@ def max_pool2d_with_indices(
     *,
     out: Sequence[_DLPack] | None = None,
 ) -> _OutputIndices:
-    """`max_pool2d`, and each such pixel's row-major place in its image."""
+    """`max_pool2d`, and each such pixel's row-major place in its image. A dilated window that is
+    all padding gives -1.
+    """
 
 def maximum(input: _Operand, other: _Operand, *, out: _Out | None = None) -> _Out:
     """The larger, or NaN if either is."""

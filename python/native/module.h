@@ -1,11 +1,10 @@
 // What the files of `gems._native` share.
 #pragma once
 
-#include <fmt/core.h>
 #include <nanobind/nanobind.h>
 
 #include "gems/device.h"
-#include "gems/error.h"
+#include "runtime/core/error.h"
 
 namespace gems::python {
 
@@ -28,12 +27,6 @@ void bind_devices(nb::module_& module);
 void bind_host(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_tensor(nb::module_& module);
-
-template <class... Args>
-[[noreturn, gnu::cold]] void fail(ErrorCode code, fmt::format_string<Args...> text,
-                                  Args&&... args) {
-  throw Error(code, fmt::format(text, std::forward<Args>(args)...));
-}
 
 /// Sets Python's error from the C++ exception that is being handled. It is for functions that
 /// Python calls directly; nanobind does the same for those that it binds.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gems/kernel.h"
 #include "runtime/kernel/background.h"
 
 namespace gems {
@@ -61,7 +62,7 @@ class LaunchPlan {
   }
 
   /// The most that a traced kernel assumes of an address.
-  static constexpr std::uintptr_t kAlignment = 16;
+  static constexpr std::uintptr_t kAlignment = tl::detail::Binding::kDivisor;
 
  private:
   /// One of a kernel's arguments, which points so many bytes after a tensor's first element.

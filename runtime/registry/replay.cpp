@@ -71,7 +71,7 @@ std::uint64_t bits_of(Scalar number) {
 [[gnu::always_inline]] inline bool describe_tensor(const Tensor& tensor, auto& put) {
   const std::uintptr_t address = address_of(tensor);
   const std::size_t rank = tensor.shape().size();
-  const std::uint64_t alignment = address == 0 ? 0 : address % 16 == 0 ? 1 : 2;
+  const std::uint64_t alignment = address == 0 ? 0 : address % LaunchPlan::kAlignment == 0 ? 1 : 2;
   if (!put(1 | alignment << 8 | static_cast<int>(tensor.dtype()) << 10 | rank << 16) ||
       !put(std::bit_cast<std::uintptr_t>(tensor.device()))) {
     return false;

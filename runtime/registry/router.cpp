@@ -63,8 +63,7 @@ class Nesting {
     if (depth_ == kDeepest) {
       fail(ErrorCode::usage,
            "[{}] {} is called from {} other implementations, so they seem to call each other "
-           "without "
-           "end. To pass a call on, use Call::next.",
+           "without end. To pass a call on, use Call::next.",
            call.op, override.name, kDeepest);
     }
     ++depth_;

@@ -82,8 +82,6 @@ FallbackScope::FallbackScope(Fallback policy) : outer_(std::exchange(scoped_poli
 
 FallbackScope::~FallbackScope() { scoped_policy = outer_; }
 
-void run_reference(const Operator& op, const Call& call) { on_host(op, call, op.reference); }
-
 void run_choice(Router& router, const Choice& choice, const Replay* replay) {
   switch (choice.route) {
     case Route::none: refuse(router.dead_end());
@@ -99,7 +97,7 @@ void run_choice(Router& router, const Choice& choice, const Replay* replay) {
       break;
     case Route::reference:
       allow_fallback(router, Route::reference);
-      run_reference(router.op, router.call);
+      on_host(router.op, router.call, router.op.reference);
       break;
     default:
       if (replay) replay->remember();

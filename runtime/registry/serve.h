@@ -14,9 +14,6 @@ Choice serve(Router& router, const Replay* replay = nullptr);
 /// Runs one candidate, under the fallback policy. Throws `NoKernel` if its kernels cannot be had.
 void run_choice(Router& router, const Choice& choice, const Replay* replay = nullptr);
 
-/// Runs the operator's reference, whatever the policy. The tensors may be on any device.
-void run_reference(const Operator& op, const Call& call);
-
 /// While one lives, this thread's calls fall back as it says, whatever the options do.
 class FallbackScope {
  public:

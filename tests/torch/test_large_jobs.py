@@ -63,6 +63,15 @@ def test_large_windows(window):
     torch.testing.assert_close((from_dlpack(best), from_dlpack(found)), (right, x.grad))
 
 
+def test_a_window_that_is_all_padding_has_no_place():
+    """PyTorch names a pixel that the image lacks: here the seventh of four."""
+    x, window = torch.ones(1, 2, 2), (2, 1, 1, 3)
+    best, places = ops.max_pool2d_with_indices(x, *window)
+    assert from_dlpack(best).equal(functional.max_pool2d(x, *window))
+    assert from_dlpack(places).tolist() == [[[-1]]]
+    assert not from_dlpack(ops.max_pool2d_backward(torch.ones(1, 1, 1), x, places, *window)).any()
+
+
 def test_a_window_costs_no_more_than_its_image():
     x = torch.randn(1, 4, 4)
     assert (from_dlpack(ops.max_pool2d(x, 2**24 + 1, 1, 2**23)) == x.max()).all()

@@ -194,9 +194,9 @@ def header(family: str, operators: list[Operator]) -> str:
     return "\n\n".join([top + includes, "namespace gems {", *blocks, "}  // namespace gems\n"])
 
 
-def definitions(operators: list[Operator]) -> str:
+def definitions(family: str, operators: list[Operator]) -> str:
     blocks = ["\n".join(op.functions(are_declared=False)) for op in operators]
-    top = f'// {NOTICE}\n\n#include "gems/ops.h"\n#include "ops/common/builtin.h"'
+    top = f'// {NOTICE}\n\n#include "gems/ops/{family}.h"\n\n#include "ops/functions/builtin.h"'
     return "\n\n".join(
         [
             top,
@@ -271,12 +271,10 @@ def main() -> int:
     families: dict[str, list[Operator]] = {family: [] for family in FAMILIES}
     for op in built_in:
         families[op.family].append(op)
-    files = {
-        f"runtime/include/gems/ops/{name}.h": header(name, ops) for name, ops in families.items()
-    }
-    files["ops/functions.cpp"] = definitions(built_in)
-    files["python/gems/ops.pyi"] = stub(built_in)
-    files["docs/operator-table.md"] = table(families)
+    files = {"python/gems/ops.pyi": stub(built_in), "docs/operator-table.md": table(families)}
+    for family, operators in families.items():
+        files[f"runtime/include/gems/ops/{family}.h"] = header(family, operators)
+        files[f"ops/functions/{family}.cpp"] = definitions(family, operators)
 
     stale = 0
     for name, draft in files.items():

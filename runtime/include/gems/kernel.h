@@ -76,6 +76,9 @@ struct GEMS_API Binding {
     aligned_index = 7 << 4,
   };
 
+  /// Indices and addresses that this divides are the aligned ones.
+  static constexpr int kDivisor = 16;
+
   SmallVector<std::uint64_t, 32> values;
   SmallVector<Token, 160> key;
   SmallVector<const Tensor*, 8> tensors;
@@ -91,7 +94,7 @@ struct GEMS_API Binding {
   void add_length(std::size_t length) { add_constant(static_cast<std::uint32_t>(length)); }
   void add_number(Scalar value, DType type);
   void add_index(std::int64_t value) {
-    key.push_back(Token{value % 16 == 0 ? aligned_index : index});
+    key.push_back(Token{value % kDivisor == 0 ? aligned_index : index});
     values.push_back(value);
     if (value < INT32_MIN || value > INT32_MAX) needs_int64 = true;
   }
@@ -105,7 +108,7 @@ struct GEMS_API Binding {
   /// For a tensor whose device and memory have been checked.
   void add_address(const Tensor& tensor) {
     const auto address = reinterpret_cast<std::uintptr_t>(tensor.data());
-    const Kind kind = address % 16 == 0 ? aligned_pointer : pointer;
+    const Kind kind = address % kDivisor == 0 ? aligned_pointer : pointer;
     key.push_back(static_cast<Token>(kind + static_cast<int>(tensor.dtype())));
     values.push_back(address);
   }

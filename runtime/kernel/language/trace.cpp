@@ -246,11 +246,12 @@ Value detail::KeyReader::argument() {
     case Binding::number: return trace.add_parameter({type});
     case Binding::index: return trace.add_parameter({trace.index_type()});
     case Binding::aligned_index:
-      return trace.add_parameter({trace.index_type()}, tells_multiples ? 16 : 1);
+      return trace.add_parameter({trace.index_type()}, tells_multiples ? Binding::kDivisor : 1);
     case Binding::zero: return full({}, 0, trace.index_type());
     case Binding::one: return full({}, 1, trace.index_type());
     default:
-      return trace.add_parameter({type, {}, true}, kind == Binding::aligned_pointer ? 16 : 1);
+      return trace.add_parameter({type, {}, true},
+                                 kind == Binding::aligned_pointer ? Binding::kDivisor : 1);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "runtime/core/elements.h"
+#include "runtime/core/overlap.h"
 #include "runtime/core/shape.h"
 #include "runtime/device/transfer.h"
 #include "runtime/registry/checks.h"
@@ -47,11 +48,6 @@ Tensor scratch_like(const Tensor& tensor) {
   return Tensor::wrap(static_cast<std::byte*>(memory.data()) + lowest % kLine + before,
                       tensor.dtype(), tensor.shape(), layout.strides(), memory.owner(),
                       tensor.device());
-}
-
-bool is_same_view(const Tensor& a, const Tensor& b) {
-  return a.data() == b.data() && a.dtype() == b.dtype() && a.shape() == b.shape() &&
-         a.strides() == b.strides();
 }
 
 std::vector<const Tensor*> written_by(const Operator& op, const Call& call) {

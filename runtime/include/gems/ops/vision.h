@@ -118,7 +118,8 @@ GEMS_API void max_pool2d_backward_out(const Tensor& out, const Tensor& grad_outp
                                       const Dims& padding = {0}, const Dims& dilation = {1},
                                       bool ceil_mode = false);
 
-/// `max_pool2d`, and each such pixel's row-major place in its image.
+/// `max_pool2d`, and each such pixel's row-major place in its image. A dilated window that is all
+/// padding gives -1.
 GEMS_API std::array<Tensor, 2> max_pool2d_with_indices(const Tensor& input, const Dims& kernel_size,
                                                        const Dims& stride = {},
                                                        const Dims& padding = {0},

@@ -1,4 +1,4 @@
-// What the typed functions in ops/functions.cpp are made of.
+// What the typed functions in this folder are made of.
 #pragma once
 
 #include <algorithm>
