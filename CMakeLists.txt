@@ -21,6 +21,7 @@ option(GEMS_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/Builtins.cmake)
 if(GEMS_BUILD_COMPILER)
   include(cmake/LLVM.cmake)

@@ -56,11 +56,12 @@ if(GEMS_SANITIZE)
   endif()
 endif()
 
-# With base_dir, every checkout shares one cache.
+# With base_dir, every checkout shares one cache. The sloppiness admits precompiled headers.
 find_program(GEMS_CCACHE ccache)
 if(GEMS_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${GEMS_CCACHE})
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      CCACHE_SLOPPINESS=pch_defines,time_macros ${GEMS_CCACHE})
 endif()
 
 # A part of libgems. Parts are object libraries, so that tests can reach what libgems hides.
@@ -68,9 +69,15 @@ function(gems_part name)
   cmake_parse_arguments(PARSE_ARGV 1 part "" "" "SOURCES;USES")
   add_library(${name} OBJECT ${part_SOURCES})
   target_link_libraries(${name} PUBLIC gems_private ${part_USES})
+  gems_use_precompiled(gems_headers ${name})
   # Object libraries do not pass their objects on to indirect users by themselves.
   target_sources(${name} INTERFACE $<TARGET_OBJECTS:${name}>)
   set_property(GLOBAL APPEND PROPERTY GEMS_PARTS ${name})
+endfunction()
+
+# These sources are optimised for size, since libgems has a budget.
+function(gems_seldom_run)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -Os SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 # Builds every generated header, so that a linter can read the sources without compiling them.

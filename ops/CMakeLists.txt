@@ -6,10 +6,10 @@ gems_list_builtins(builtin_operators "void install(Registry& registry)"
 # ops/FAMILY/samples.cpp, if there is one, gives the calls that `gems check` makes.
 gems_list_builtins(builtin_samples "void add_samples(conformance::SampleBook& book)"
                    "  FOLDER::add_samples(book);\n" */samples.cpp)
-file(GLOB sources CONFIGURE_DEPENDS functions.cpp */*.cpp ${PROJECT_SOURCE_DIR}/vendors/*/ops/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp ${PROJECT_SOURCE_DIR}/vendors/*/ops/*.cpp)
 gems_part(gems_ops USES gems_registry
           SOURCES ${sources} ${PROJECT_BINARY_DIR}/generated/builtin_operators.cpp
                   ${PROJECT_BINARY_DIR}/generated/builtin_samples.cpp)
-# Only `gems check` runs these, and libgems has a budget.
+# Only `gems check` runs these.
 list(FILTER sources INCLUDE REGEX "/samples\\.cpp$")
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -Os)
+gems_seldom_run(${sources})

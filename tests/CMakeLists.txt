@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 
+gems_precompiled(gems_test_headers HEADERS <gmock/gmock.h> USES GTest::gmock
+                 OPTIONS -O1 ${CMAKE_CXX_COMPILE_OPTIONS_PIE})
+
 add_library(gems_test_support STATIC support/tensors.cpp)
 # Not in the archive, since nothing refers to the environment that it sets up.
 add_library(gems_test_sandbox OBJECT support/sandbox.cpp)
@@ -23,6 +26,7 @@ function(gems_unit_test name)
     target_link_libraries(${name}_test PRIVATE gems_test_sandbox)
   endif()
   target_compile_options(${name}_test PRIVATE -O1)
+  gems_use_precompiled(gems_test_headers ${name}_test)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

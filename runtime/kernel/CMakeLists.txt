@@ -29,6 +29,4 @@ gems_part(gems_kernel USES gems_device gems_protocol nlohmann_json::nlohmann_jso
   language/debug.cpp language/descriptor.cpp language/memory.cpp language/operands.cpp
   language/products.cpp language/random.cpp language/shapes.cpp language/sorting.cpp
   language/trace.cpp language/types.cpp)
-# These run seldom, and libgems has a budget.
-set_source_files_properties(cache_usage.cpp bundle/fields.cpp bundle/format.cpp bundle/recording.cpp
-                            PROPERTIES COMPILE_OPTIONS -Os)
+gems_seldom_run(cache_usage.cpp bundle/fields.cpp bundle/format.cpp bundle/recording.cpp)

@@ -7,6 +7,4 @@ gems_part(gems_registry USES gems_kernel nlohmann_json::nlohmann_json SOURCES
   bundle/maker.cpp bundle/wish_list.cpp bundle/workload.cpp conformance/calls.cpp
   conformance/check.cpp conformance/derived.cpp conformance/sample.cpp conformance/skips.cpp
   conformance/specimen.cpp conformance/tolerance.cpp conformance/trial.cpp)
-# These run seldom, and libgems has a budget.
-set_source_files_properties(bundle/maker.cpp bundle/wish_list.cpp bundle/workload.cpp
-                            PROPERTIES COMPILE_OPTIONS -Os)
+gems_seldom_run(bundle/maker.cpp bundle/wish_list.cpp bundle/workload.cpp)

@@ -31,7 +31,7 @@ run_lint() {
   need_torch
   # This folder gives clang-tidy its flags and generated headers. Nothing is compiled in it.
   build build-lint GEMS_BUILD_TESTS=ON GEMS_BUILD_BENCH=ON \
-    GEMS_BUILD_MPI=ON GEMS_WERROR=OFF CMAKE_UNITY_BUILD=OFF \
+    GEMS_BUILD_MPI=ON GEMS_WERROR=OFF CMAKE_UNITY_BUILD=OFF CMAKE_DISABLE_PRECOMPILE_HEADERS=ON \
     GEMS_BUILD_PYTHON=ON "Python_EXECUTABLE=$python" gems_generated
 
   lint_with '\.(c|cpp|h)$' clang-format-22 --dry-run --Werror

@@ -4,8 +4,8 @@ A pass is recorded as an empty file, named for a hash of all that decides the re
 every header that it includes, its flags, the configuration and the tool. The checkout's own path
 is left out, so checkouts share results. Run this from the project's root.
 
-Most of the time goes into headers, so neighbours with the same flags are first checked as one text.
-If that has a finding, which may be a mere clash of names, it is halved, down to single sources.
+Most of the time goes into headers, so neighbours with the same flags, and no name in common, are
+first checked as one text. If that has a finding, it is halved, down to single sources.
 """
 
 import argparse
@@ -25,7 +25,15 @@ from subprocess import CompletedProcess
 
 TIDY = "clang-tidy-22"
 SCAN_DEPS = "clang-scan-deps-22"
-BATCH_SIZE = 12
+BATCH_SIZE = 16
+# What is defined outside any class or function, where clang-format indents nothing: a type, a
+# variable, or a function with the start of its parameters, since others may overload it.
+OUTER_NAME = re.compile(
+    r"^(?:struct|class|enum class|enum) (\w+)"
+    r"|^(?!namespace|using|template|typedef)[a-zA-Z\[][^(={;\n]*[ *&]"
+    r"(\w+(?:\([^)\n]*|(?= =|[{;])))",
+    re.MULTILINE,
+)
 KEEP_SECONDS = 30 * 24 * 60 * 60
 ROOT = Path.cwd()
 
@@ -92,15 +100,25 @@ def scan(database: Path, commands: dict[Path, Command], jobs: int) -> dict[Path,
     return units
 
 
+@functools.cache
+def outer_names(source: Path) -> frozenset[str]:
+    return frozenset(match[1] or match[2] for match in OUTER_NAME.finditer(source.read_text()))
+
+
+def has_room(batch: list[Path], source: Path) -> bool:
+    names = outer_names(source)
+    return len(batch) < BATCH_SIZE and all(names.isdisjoint(outer_names(each)) for each in batch)
+
+
 def batches(sources: list[Path], units: dict[Path, Unit]) -> list[list[Path]]:
-    groups = defaultdict(list)
+    groups: defaultdict[object, list[list[Path]]] = defaultdict(list)
     for source in sources:
-        groups[source.parent, units[source].flags() if source in units else source].append(source)
-    return [
-        group[start : start + BATCH_SIZE]
-        for group in groups.values()
-        for start in range(0, len(group), BATCH_SIZE)
-    ]
+        group = groups[source.parent, units[source].flags() if source in units else source]
+        if batch := next((each for each in group if has_room(each, source)), None):
+            batch.append(source)
+        else:
+            group.append([source])
+    return [batch for group in groups.values() for batch in group]
 
 
 def tidy(source: Path, database: Path, title: str, *options: str) -> CompletedProcess[str]:

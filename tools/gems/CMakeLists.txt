@@ -10,6 +10,9 @@ add_executable(gems_command
 target_link_libraries(gems_command PRIVATE
   Gems::gems gems_files CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(gems_command PROPERTIES OUTPUT_NAME gems)
+gems_precompiled(gems_command_headers HEADERS <nlohmann/json.hpp> USES nlohmann_json::nlohmann_json
+                 OPTIONS ${CMAKE_CXX_COMPILE_OPTIONS_PIE})
+gems_use_precompiled(gems_command_headers gems_command)
 if(GEMS_BUILD_COMPILER)
   add_dependencies(gems_command gems_compiler)
 endif()
