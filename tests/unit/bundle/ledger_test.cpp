@@ -20,6 +20,14 @@ namespace {
 
 constexpr const char* kLedger = "tests/bundles/kernels.txt";
 
+/// A text lists operations in the order in which the C++ compiler evaluates arguments. The ledger
+/// has that of GCC on x86-64. Keys are the same everywhere.
+#if defined(__x86_64__) && !defined(__clang__)
+constexpr bool kHasLedgersOrder = true;
+#else
+constexpr bool kHasLedgersOrder = false;
+#endif
+
 /// The digest of each kernel's text, by its key.
 using Kernels = std::map<std::string, std::string>;
 
@@ -93,11 +101,11 @@ TEST(Ledger, NoBuiltInKernelChangesUnnoticed) {
     const auto found = earlier.find(op);
     if (found == earlier.end() || found->second.keys != line.keys) {
       other_keys.push_back(op);
-    } else if (found->second.texts != line.texts) {
+    } else if (kHasLedgersOrder && found->second.texts != line.texts) {
       other_texts.push_back(op);
     }
   }
-  if (std::getenv("TEST_ACCEPT_KERNELS") && !HasFailure()) {
+  if (kHasLedgersOrder && std::getenv("TEST_ACCEPT_KERNELS") && !HasFailure()) {
     replace_file(kLedger, {today});
     return;
   }
