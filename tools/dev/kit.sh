@@ -16,11 +16,12 @@ copy_system_libraries() {
 
 # fill_kit FOLDER
 fill_kit() {
-  local built=$root/build program
-  mkdir -p "$1"/{bin,lib/system,libexec,share}
-  for program in gems gems-kit; do strip -o "$1/bin/$program" "$built/bin/$program"; done
+  local built=$root/build
+  cmake --install "$built" --component gems_runtime --strip --prefix "$1" >/dev/null
+  rm -f "$1"/lib/libgems_mpi.*
+  mkdir -p "$1"/{lib/system,libexec,share}
+  strip -o "$1/bin/gems-kit" "$built/bin/gems-kit"
   strip -o "$1/libexec/gems-compiler" "$built/bin/gems-compiler"
-  cp -P "$built"/lib/libgems.so* "$1/lib"
   copy_system_libraries "$1/lib/system" "$built"/bin/{gems,gems-kit,gems-compiler}
   cp "$root"/tools/kit/{gems-compiler,with-own-libc} "$1/bin"
   cp "$root"/tools/kit/{cases.txt,peers.py} "$root/bench/python/kernels.py" "$1/share"

@@ -64,6 +64,7 @@ def test_the_archive_is_small_and_whole(kit):
     assert ARCHIVE.stat().st_size < 60_000_000
     with tarfile.open(ARCHIVE) as archive:
         assert not [member.name for member in archive if "/" in member.linkname]
+    assert (kit / "lib/gems/libsleef.so.3").is_file()
     for program in ("bin/gems", "bin/gems-kit", "libexec/gems-compiler"):
         listing = subprocess.check_output(
             [kit / "bin/with-own-libc", "--list", kit / program], env={}, text=True
