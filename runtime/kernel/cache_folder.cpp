@@ -2,6 +2,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -42,14 +43,20 @@ bool is_private_group(gid_t id) {
   return its.gr_name == name;
 }
 
+/// With one, the group's bits are the most that any user whom it names may do.
+bool has_access_list(const fs::path& file) {
+  return lgetxattr(file.c_str(), "system.posix_acl_access", nullptr, 0) > 0;
+}
+
 /// Whether no one else can put another folder in the place of ours in `parent`.
-bool protects_its_folders(const struct stat& parent) {
+bool protects_its_folders(const fs::path& path, const struct stat& parent) {
   // In a user namespace, root's folders belong to an id that stands for all who are outside.
   struct stat top{};
   if (!is_ours(parent) && (stat("/", &top) != 0 || parent.st_uid != top.st_uid)) return false;
   if ((parent.st_mode & S_ISVTX) != 0) return true;
   return (parent.st_mode & S_IWOTH) == 0 &&
-         ((parent.st_mode & S_IWGRP) == 0 || is_private_group(parent.st_gid));
+         ((parent.st_mode & S_IWGRP) == 0 ||
+          (is_private_group(parent.st_gid) && !has_access_list(path)));
 }
 
 /// `folder` with its links resolved, so that none can be turned elsewhere after the check. Empty if
@@ -61,7 +68,7 @@ fs::path if_trusted(const fs::path& folder) {
   for (fs::path each = real; each.has_relative_path(); each = each.parent_path()) {
     struct stat status{};
     if (lstat(each.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return {};
-    if (each == real ? is_trusted(status) : protects_its_folders(status)) continue;
+    if (each == real ? is_trusted(status) : protects_its_folders(each, status)) continue;
     warn_cache_unusable(fmt::format(
         "Other users can write to '{}', so {} is used only if GEMS_CACHE_TRUST=1 or after {}.",
         each.string(), each == real ? "it" : "the cache below it",

@@ -94,7 +94,7 @@ def _cache_folder() -> Path | None:
 
 
 def _trusts_all() -> bool:
-    return os.environ.get("GEMS_CACHE_TRUST", "").strip() == "1"
+    return os.environ.get("GEMS_CACHE_TRUST", "").strip().lower() in ("1", "on", "true")
 
 
 def _is_private(path: Path) -> bool:
@@ -109,8 +109,11 @@ def _protects_its_folders(parent: Path) -> bool:
     if state.st_mode & stat.S_ISVTX or not state.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
         return True
     try:
+        # With an access list, the group's bits stand for every user whom it names.
+        if "system.posix_acl_access" in os.listxattr(parent):
+            return False
         user, group = pwd.getpwuid(os.geteuid()).pw_name, grp.getgrgid(state.st_gid)
-    except KeyError:
+    except (KeyError, OSError):
         return False
     return not state.st_mode & stat.S_IWOTH and {group.gr_name, *group.gr_mem} == {user}
 

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -268,6 +269,20 @@ TEST_F(Cache, WhatAnotherUserOrGroupOwnsIsNotUsed) {
   fs::permissions(folder_.path(), fs::perms::group_all, fs::perm_options::add);
   EXPECT_TRUE(comes_from_disk());
   ASSERT_EQ(chown(folder_.path().c_str(), 0, kOther), 0);
+  EXPECT_FALSE(comes_from_disk());
+}
+
+TEST_F(Cache, AFolderThatAnAccessListOpensToAnotherUserIsNotUsed) {
+  // As the kernel has it: a version, then the tag, the rights and the id of each entry.
+  constexpr std::uint32_t kAll = 7 << 16;
+  constexpr std::array<std::uint32_t, 11> kList{2, 0x01 | kAll, 0, 0x02 | kAll, 4321, 0x04,
+                                                0, 0x10 | kAll, 0, 0x20,        0};
+  const CapturedLog log;
+  ASSERT_TRUE(loads_and_runs(1));
+  if (setxattr(folder_.path().c_str(), "system.posix_acl_access", &kList, sizeof kList, 0) != 0) {
+    ASSERT_EQ(errno, ENOTSUP);
+    GTEST_SKIP() << "The file system has no access lists.";
+  }
   EXPECT_FALSE(comes_from_disk());
 }
 
