@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,6 +66,7 @@ class Compiler {
       fail(ErrorCode::compile_failed, "[compile] Cannot start '{}': {}.", program_.string(),
            system_message(error));
     }
+    process_ = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
     ++counters.compiler_starts;
   }
   Compiler(const Compiler&) = delete;
@@ -109,6 +111,11 @@ class Compiler {
   std::optional<int> stop() {
     const pid_t pid = std::exchange(pid_, 0);
     if (pid == 0 || !is_ours()) return std::nullopt;
+    // If the host has reaped it, its number may by now be that of another of the host's children.
+    if (process_ && syscall(SYS_pidfd_send_signal, process_.get(), 0, nullptr, 0) != 0 &&
+        errno == ESRCH) {
+      return std::nullopt;
+    }
     // While it is our unreaped child, its number is not anyone else's.
     siginfo_t info{};
     if (waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0) return std::nullopt;
@@ -121,6 +128,7 @@ class Compiler {
   fs::path program_;
   Descriptor stderr_;
   Descriptor socket_;
+  Descriptor process_;  ///< None before Linux 5.3.
   pid_t pid_ = 0;
   std::uint64_t generation_ = fork_generation();
   bool has_served_ = false;
