@@ -83,7 +83,7 @@ Blocks most_on_cores(const Call& call, const Division::Problem& problem) {
   const std::int32_t m = tuned(call, kCoreBlockM, 128);
   const std::int32_t n = tuned(call, kCoreBlockN, 128);
   const std::int32_t least = least_depth(problem.factors);
-  if (!problem.has_vectors) return {m, std::min(n, 64), least};
+  if (!problem.has_vectors || call.router->plans_for_odd_sizes) return {m, std::min(n, 64), least};
   return {m, n, tuned(call, kCoreBlockK, 32) / 16 * least};
 }
 

@@ -55,25 +55,15 @@ void complete_key(detail::Binding& binding, const detail::Definition& kernel, co
 /// A bundle's maker can plan a built-in operator's call again, but knows of no other launch.
 enum class From : std::uint8_t { an_operator, elsewhere };
 
-KernelText text_to_launch(const detail::Definition& kernel, const detail::Binding& binding,
-                          const Target& target, From from) {
-  if (is_recording_workload() && (from == From::elsewhere || kernel.builtin.empty())) {
-    KernelForms(kernel, binding).record();
-  }
-  return Trace::record(kernel, binding, target);
+void record(const detail::Definition& kernel, const detail::Binding& binding, From from) {
+  if (from == From::elsewhere || kernel.builtin.empty()) KernelForms(kernel, binding).record();
 }
 
-KernelText text_to_launch(std::string_view ttir) {
-  if (is_recording_workload()) KernelForms(ttir).record();
-  return {std::string(ttir)};
-}
-
-/// The kernel for a binding, whose key this completes. `write` gives its text, if this thread has
-/// not used it yet.
-template <class Write>
+/// The kernel for a binding, whose key this completes. If this thread has not used it yet, `write`
+/// gives its text, and `note` adds it to a recording.
 std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
                                                detail::Binding& binding, const Target& target,
-                                               const Write& write) {
+                                               const auto& write, const auto& note) {
   const Settings& now = settings();
   complete_key(binding, kernel, target, now);
   auto& shortcuts = per_thread<Shortcuts>();
@@ -83,7 +73,8 @@ std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
       return loaded;
     }
   }
-  auto loaded = load_kernel(write(), now.check_bounds, target);
+  auto loaded =
+      load_and_record([&] { return load_kernel(write(), now.check_bounds, target); }, note);
   if (shortcuts.size() >= 2 * now.max_loaded_kernels) shortcuts.clear();
   shortcuts[std::string(key_of(binding))] = loaded;
   return loaded;
@@ -92,8 +83,9 @@ std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
 std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
                                                detail::Binding& binding, const Target& target,
                                                From from) {
-  return kernel_for(kernel, binding, target,
-                    [&] { return text_to_launch(kernel, binding, target, from); });
+  return kernel_for(
+      kernel, binding, target, [&] { return Trace::record(kernel, binding, target); },
+      [&] { record(kernel, binding, from); });
 }
 
 void check_indices(const detail::Definition& kernel, const detail::Binding& binding,
@@ -137,7 +129,8 @@ void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
          tensor->device().id(), device_.id());
   }
   if (plan_) {
-    plan_->add(text_to_launch(kernel, binding, target_, From::an_operator), grid, binding.values);
+    if (is_recording_workload()) record(kernel, binding, From::an_operator);
+    plan_->add(Trace::record(kernel, binding, target_), grid, binding.values);
     return;
   }
   const auto loaded = kernel_for(kernel, binding, target_, From::an_operator);
@@ -162,12 +155,15 @@ void Launcher::launch(std::string_view ttir, const Grid& grid,
     return;
   }
   if (plan_) {
-    plan_->add_unrepeatable(text_to_launch(ttir));
+    if (is_recording_workload()) KernelForms(ttir).record();
+    plan_->add_unrepeatable({std::string(ttir)});
     return;
   }
   detail::Binding binding;
   binding.add_constant(XXH3_128bits(ttir.data(), ttir.size()));
-  const auto loaded = kernel_for({}, binding, target_, [&] { return text_to_launch(ttir); });
+  const auto loaded = kernel_for(
+      {}, binding, target_, [&] { return KernelText{std::string(ttir)}; },
+      [&] { KernelForms(ttir).record(); });
   if (!record_) {
     launch_on_current_stream(loaded, grid, arguments);
     return;
@@ -191,8 +187,11 @@ PreparedLaunch detail::prepare(const Definition& kernel, const Grid& grid, const
   const Device device = device_among(kernel.name, tensors);
   const Target& target = Target::of(device);
   check_indices(kernel, binding, target);
-  return prepare_kernel(text_to_launch(kernel, binding, target, From::elsewhere), device, grid,
-                        binding.values, std::move(tensors));
+  const auto load = [&] {
+    return prepare_kernel(Trace::record(kernel, binding, target), device, grid, binding.values,
+                          std::move(tensors));
+  };
+  return load_and_record(load, [&] { record(kernel, binding, From::elsewhere); });
 }
 
 std::string detail::trace(const Definition& kernel, const Binding& binding) {

@@ -5,7 +5,6 @@
 
 #include "runtime/core/settings.h"
 #include "runtime/kernel/bundle/recording.h"
-#include "runtime/kernel/compiler_client.h"
 #include "runtime/kernel/kernel_cache.h"
 #include "runtime/kernel/prepared.h"
 
@@ -17,18 +16,7 @@ class CompiledKernel::Variants {
   using Handle = std::shared_ptr<const LoadedKernel>;
 
   Variants(std::string_view ttir, Device device) : text_{std::string(ttir)}, device_(device) {
-    // Not one that is refused, such as a tuner's candidate that is too large: no bundle could have
-    // it.
-    const auto record = [&] {
-      if (is_recording_workload()) KernelForms(ttir).record();
-    };
-    try {
-      name_ = current()->name;
-    } catch (const NoKernel&) {
-      record();
-      throw;
-    }
-    record();
+    name_ = load_and_record([&] { return current()->name; }, [&] { KernelForms(ttir).record(); });
   }
   Variants(const Variants&) = delete;
   ~Variants() {

@@ -49,12 +49,17 @@ Attempts attempts_at(const Router& router, const Choice& choice) {
     if (!choice.override) add_plans(*shelf, router, ways);
     // A miss is slow, so what the bundles hold comes before what the disk cache might.
     if (const Shelf::Offer& offer = shelf->offer_for(router.target); !offer.can_compile) {
-      for (const auto& source : offer.sources) ways.push_back({target_of(source, router), nullptr});
+      for (const auto& source : offer.sources) {
+        ways.push_back({target_of(source, router), nullptr});
+        if (router.target.is_gpu() && !choice.override) {
+          ways.push_back({target_of(source, router), nullptr, /*for_odd_sizes=*/true});
+        }
+      }
     }
   }
   // Last also where it has been tried, so that a failure speaks of the device's own arch.
-  if (ways.empty() || ways.back().target != &router.target || ways.back().knobs != nullptr) {
-    ways.push_back({&router.target, nullptr});
+  if (const Attempt own{&router.target, nullptr}; ways.empty() || ways.back() != own) {
+    ways.push_back(own);
   }
   return ways;
 }

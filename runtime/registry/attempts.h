@@ -11,6 +11,9 @@ namespace gems {
 struct Attempt {
   const Target* target;
   const Knobs* knobs;  ///< Null for the vendor's sizes.
+  bool for_odd_sizes = false;
+
+  bool operator==(const Attempt&) const = default;
 };
 
 /// In the order in which they are made. Without bundles it takes no lock and no heap memory.
@@ -20,12 +23,13 @@ SmallVector<Attempt, 4> attempts_at(const Router& router, const Choice& choice);
 /// Only an implementation's last kernel may change an input, so starting again does no harm.
 void attempt(Router& router, const Choice& choice, const std::invocable<Router&> auto& body) {
   const auto make = [&](const Attempt& way) {
-    if (way.target == &router.target) {
+    if (way.target == &router.target && !way.for_odd_sizes) {
       router.use(way.knobs);
       body(router);
       return;
     }
     Router other = router.on(*way.target);
+    other.plans_for_odd_sizes = way.for_odd_sizes;
     other.use(way.knobs);
     body(other);
   };

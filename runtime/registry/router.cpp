@@ -209,6 +209,7 @@ LaunchPlan Router::plan(const Choice& choice) const {
 Router Router::with(const Call& other) const {
   Router router(op, candidates, other, target);
   router.position_ = position_;
+  router.plans_for_odd_sizes = plans_for_odd_sizes;
   router.use(knobs_, read_);
   return router;
 }

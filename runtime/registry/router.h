@@ -80,6 +80,8 @@ class Router {
   const Candidates& candidates;
   const Call& call;
   const Target& target;
+  /// Asks for the tiles that suit any sizes, where a kernel has better ones for multiples of 16.
+  bool plans_for_odd_sizes = false;
 
  private:
   friend Call;

@@ -123,6 +123,14 @@ def test_lower_arch_serves_a_better_one_although_its_tiles_differ(gems, sample):
     assert "the bundles are for cpu:x86-64-v3" in gems.error(1, "run", "abs", "a.npy", **higher)
 
 
+@pytest.mark.parametrize("recorded", [4096, 4095])
+def test_a_product_for_a_gpu_serves_round_and_odd_sizes_alike(gems, recorded):
+    bundle(gems, "matmul", f"f16[4096,{recorded}]", f"f16[{recorded},4096]", target="cuda:sm_80")
+    for k, n in [(4096, 4096), (4095, 4096), (4104, 4096), (4096, 4095)]:
+        call = ["matmul", f"f16[4096,{k}]", f"f16[{k},{n}]", "--vendor", "nvidia", "--arch=sm_80"]
+        assert gems.json("explain", *call, **BARE)["route"] == "generic", (k, n)
+
+
 def test_it_outlives_a_change_of_the_default_tiles(gems, sample):
     folder = gems.vendor("acme", driver="cpu")
     gems.env["GEMS_VENDOR"] = "acme"

@@ -1,6 +1,7 @@
 #include "runtime/kernel/bundle/recording.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <set>
@@ -34,6 +35,14 @@ void append(const std::filesystem::path& path, std::string_view bytes) {
   fail(ErrorCode::io, "[record] Cannot write '{}': {}.", path.string(), system_message(errno));
 }
 
+/// As after a full disk. What follows must not be spoilt too.
+bool ends_within_a_line(const std::filesystem::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  char last = '\n';
+  return file && lseek(file.get(), -1, SEEK_END) >= 0 && read(file.get(), &last, 1) == 1 &&
+         last != '\n';
+}
+
 }  // namespace
 
 bool is_new_to_workload(std::string_view what) {
@@ -49,7 +58,8 @@ bool is_new_to_workload(std::string_view what) {
 
 void add_to_workload(std::string_view line) {
   try {
-    append(settings().workload, std::string(line) + '\n');
+    const std::filesystem::path& path = settings().workload;
+    append(path, fmt::format("{}{}\n", ends_within_a_line(path) ? "\n" : "", line));
   } catch (const Error& error) {
     warn_once(error.what(), fmt::format("{} The recorded workload is incomplete.", error.what()));
   }

@@ -6,6 +6,7 @@
 
 #include "gems/kernel.h"
 #include "runtime/core/settings.h"
+#include "runtime/kernel/compiler_client.h"
 #include "runtime/kernel/kernel_text.h"
 
 namespace gems {
@@ -48,5 +49,19 @@ class KernelForms {
   /// A device takes the last that lacks nothing that it has.
   std::vector<Form> forms_;
 };
+
+/// Gives what `load` does, and calls `record` if that has its kernel or merely lacks it. One that
+/// is refused, such as a tuner's candidate that is too large, could be in no bundle.
+auto load_and_record(const auto& load, const auto& record) {
+  if (!is_recording_workload()) return load();
+  try {
+    auto loaded = load();
+    record();
+    return loaded;
+  } catch (const NoKernel&) {
+    record();
+    throw;
+  }
+}
 
 }  // namespace gems

@@ -93,6 +93,15 @@ void WishList::add_generic(Router& router, const Choice& choice, const Knobs* tu
   plans.insert(std::move(plan));
 }
 
+void WishList::add_for_odd_sizes(Router& router, const Choice& choice) {
+  router.plans_for_odd_sizes = true;
+  for (const KernelText& kernel : router.trace(choice)) {
+    wishes.try_emplace({KernelIdentity(kernel).key, {}}, without_promises(kernel.ttir),
+                       describe(router.call), /*is_spare=*/true);
+  }
+  router.plans_for_odd_sizes = false;
+}
+
 void WishList::add(const WantedCall& wanted, bool emulates) {
   const PinnedSettings as_recorded(settings_with([&](Settings& changed) {
     changed.matmul_precision = wanted.precision;
@@ -117,6 +126,7 @@ void WishList::add(const WantedCall& wanted, bool emulates) {
       return;
     }
     add_generic(router, choice, nullptr);
+    if (target.is_gpu()) add_for_odd_sizes(router, choice);
     const Knobs recorded = those_admitted(wanted.op, wanted.tuned);
     const Knobs* tuned = wanted.tuned_for == name ? &recorded : tuned_knobs(router, choice);
     if (tuned) add_generic(router, choice, tuned);

@@ -36,6 +36,7 @@ class WishList {
 
  private:
   void add_generic(Router& router, const Choice& choice, const Knobs* tuned);
+  void add_for_odd_sizes(Router& router, const Choice& choice);
 };
 
 }  // namespace gems

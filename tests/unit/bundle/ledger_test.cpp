@@ -2,6 +2,7 @@
 // must be noticed here, where someone can say whether the code of earlier releases still does.
 
 #include <fmt/format.h>
+#include <gems/gems.h>
 
 #include <cstdlib>
 #include <map>
@@ -11,9 +12,11 @@
 #include "runtime/core/text.h"
 #include "runtime/kernel/bundle/identity.h"
 #include "runtime/kernel/digest.h"
+#include "runtime/registry/bundle/workload.h"
 #include "runtime/registry/conformance/calls.h"
 #include "runtime/registry/router.h"
 #include "tests/support/sandbox.h"
+#include "tests/support/tensors.h"
 
 namespace gems::test {
 namespace {
@@ -31,6 +34,32 @@ constexpr bool kHasLedgersOrder = false;
 /// The digest of each kernel's text, by its key.
 using Kernels = std::map<std::string, std::string>;
 
+std::string digest_of_text(const KernelText& kernel) {
+  return digest_of(without_locations(without_promises(kernel.ttir)));
+}
+
+/// The kernels that check indices come ahead of any route, so only a recording shows them.
+Kernels kernels_that_verify() {
+  const TempDir folder;
+  const std::filesystem::path workload = folder.path() / "calls.jsonl";
+  const Tensor rows = filled(DType::f32, {300, 4}, 1);
+  const Tensor indices = filled(DType::i64, {300}, 1);
+  const Tensor pages = filled(DType::f32, {2, 1, 1, 4}, 1);
+  record_workload(workload.string());
+  call("index_select", rows, 0, indices);
+  call("nll_loss", rows, indices);
+  call("paged_attention", rows.view({300, 1, 4}), pages, pages, indices.view({300, 1}), indices);
+  record_workload("");
+  Kernels kernels;
+  const auto add = [&](const KernelForms& forms) {
+    const KernelText& kernel = *forms.for_device_with(Device().capabilities());
+    kernels[kernel.builtin_key] = digest_of_text(kernel);
+  };
+  parse_workload(read_file(workload), "calls", {[](const WantedCall&) {}, add});
+  EXPECT_GE(kernels.size(), 3);
+  return kernels;
+}
+
 /// Traces the calls of `gems check` for a CPU, and for a GPU with matrix cores and one that lacks
 /// types. Their sizes are fixed, since a bundle does not mind what the vendors' files say.
 std::map<std::string, Kernels> kernels_by_operator() {
@@ -42,7 +71,7 @@ std::map<std::string, Kernels> kernels_by_operator() {
   Target narrow = gpu;
   narrow.capabilities = {.fp64 = false, .bf16 = false, .int64 = false};
 
-  std::map<std::string, Kernels> all;
+  std::map<std::string, Kernels> all{{"verify", kernels_that_verify()}};
   const auto trace = [&](const Entry& op, const Call& call, const Target& target) {
     const Candidates only_generic{.filter = op.candidates()->filter};
     Router router(op, only_generic, call, target);
@@ -51,7 +80,7 @@ std::map<std::string, Kernels> kernels_by_operator() {
     router.use(&sizes);
     for (const KernelText& kernel : router.trace(choice)) {
       ASSERT_NE(kernel.builtin_key, "") << call.op << " must make its kernels with kernel_of.";
-      const std::string text = digest_of(without_locations(without_promises(kernel.ttir)));
+      const std::string text = digest_of_text(kernel);
       const auto known = all[std::string(call.op)].try_emplace(kernel.builtin_key, text).first;
       ASSERT_EQ(known->second, text)
           << "Two kernels have the key " << kernel.builtin_key

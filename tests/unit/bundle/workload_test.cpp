@@ -92,6 +92,27 @@ TEST_F(Workload, HasWhatAnOperatorDoesBeforeItsKernels) {
   EXPECT_THAT(read_file(workload), testing::HasSubstr("verify/assert_range/"));
 }
 
+TEST_F(Workload, LeavesOutAKernelThatIsRefused) {
+  const auto malformed = [](const Call&, const tl::Launcher& launcher) {
+    launcher.launch("no IR", {1}, {});
+  };
+  bundle_of([&] {
+    const Registration own = register_implementation(
+        "neg", {.name = "neg.own", .vendors = {Device().vendor()}, .kernel = malformed});
+    EXPECT_THAT([&] { neg(x); }, Fails(ErrorCode::compile_failed, "is refused"));
+    abs(x);
+  });
+  EXPECT_THAT(read_file(workload), testing::Not(testing::HasSubstr("no IR")));
+}
+
+TEST_F(Workload, GoesOnAfterALineThatIsCutShort) {
+  folder.write("app.jsonl", R"({"format":1,"op":"ab)");
+  EXPECT_THAT([&] { bundle_of([&] { neg(x); }); }, Fails(ErrorCode::io, "at line 1"));
+  const std::string rest = split(read_file(workload), '\n').at(1);
+  deploy(make_bundle({.targets = {"cpu"}, .workloads = {{"w", rest}}}).bytes);
+  EXPECT_EQ(route_of([&] { neg(x); }), "generic");
+}
+
 TEST_F(Workload, HasPreparedCalls) {
   expect_served([&] {
     prepare_call("layer_norm", {x, Dims{67}, arg("out", y)}).launch();
