@@ -60,7 +60,7 @@ def test_autotune_gives_the_first_call_the_same_result_as_the_second(python):
         gems.ops.softmax(second, out=second)
         assert np.array_equal(first, second)
         assert np.allclose(first, np.exp(x) / np.exp(x).sum(1, keepdims=True), rtol=1e-5, atol=0)
-        assert len(list(pathlib.Path("cache/tuning").glob("*/softmax/*.json"))) == 1
+        assert len(list(pathlib.Path("cache/tuning").glob("softmax/*.json"))) == 1
         """,
         GEMS_CACHE_DIR="cache",
     )
