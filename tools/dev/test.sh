@@ -109,7 +109,8 @@ suite_liger() {
 run_python_tests() {
   need_packages gcc # For the plug-ins that play other devices.
   build_python
-  "$python" -m pytest "$@"
+  # Without bytecode, each new process spends seconds on compiling PyTorch's sources.
+  PYTHONDONTWRITEBYTECODE='' PYTHONPYCACHEPREFIX=$cache/bytecode "$python" -m pytest "$@"
 }
 
 # build_tests FOLDER [NAME=VALUE]... [TARGET]...
