@@ -36,7 +36,8 @@ inline const char* type_name_of(nb::handle object) { return Py_TYPE(object.ptr()
 
 /// For names from kernels, plug-ins and drivers. Bytes that are not UTF-8 become U+FFFD.
 inline nb::str as_str(std::string_view text) {
-  PyObject* result = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
+  PyObject* result =
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace");
   if (result == nullptr) throw nb::python_error();
   return nb::steal<nb::str>(result);
 }

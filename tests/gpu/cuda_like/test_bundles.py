@@ -30,5 +30,5 @@ def test_a_recording_from_the_cpu_runs_on_the_gpu(tmp_path):
             run = gems("run", *call, GEMS_BUNDLE=bundle, **bare)
             assert run.returncode == 0, run.stderr
             report = json.loads(run.stdout)
-            assert (report["device"], report["bundle_hits"]) == (f"{API}:0", 1)
+            assert (report["device"], report["bundle_hits"]) == ("cuda:0", 1)  # AMD too.
             assert report["outputs"][0]["values"] == right.tolist()
