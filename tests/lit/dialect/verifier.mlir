@@ -22,6 +22,11 @@
 // RUN: not %compiler %t/split --pass cse 2>&1 | FileCheck %t/split
 // RUN: not %compiler %t/gather --pass cse 2>&1 | FileCheck %t/gather
 // RUN: not %compiler %t/print --pass cse 2>&1 | FileCheck %t/print
+// RUN: not %compiler %t/return --pass cse 2>&1 | FileCheck %t/return
+// RUN: not %compiler %t/callee --pass cse 2>&1 | FileCheck %t/callee
+// RUN: not %compiler %t/results --pass cse 2>&1 | FileCheck %t/results
+// RUN: not %compiler %t/pack --pass cse 2>&1 | FileCheck %t/pack
+// RUN: not %compiler %t/space --pass cse 2>&1 | FileCheck %t/space
 
 //--- range
 tt.func @f() {
@@ -186,3 +191,41 @@ tt.func @f(%x: i32) {
   tt.print "x" {hex = false, isSigned = array<i32>} : %x : i32
   tt.return
 }
+
+//--- return
+tt.func @f(%x: i32) -> f32 {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} must give the types that its function declares
+  tt.return %x : i32
+}
+
+//--- callee
+tt.func @f() {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} names no tt.func that has a body
+  tt.call @g() : () -> ()
+  tt.return
+}
+tt.func private @g()
+
+//--- results
+tt.func @f(%t: tensor<4xf32>) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} needs at least one source, and one result for each
+  %0:2 = "tt.reduce"(%t) <{axis = 0 : i32}> ({
+  ^bb0(%a: f32, %b: f32):
+    tt.reduce.return %a : f32
+  }) : (tensor<4xf32>) -> (f32, f32)
+  tt.return
+}
+
+//--- pack
+tt.func @f(%t: tensor<4xf32>) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} takes and gives `pack` of each element type
+  %0 = "tt.map_elementwise"(%t) <{pack = 2 : i32}> ({
+  ^bb0(%a: f32):
+    tt.map_elementwise.return %a : f32
+  }) : (tensor<4xf32>) -> tensor<4xf32>
+  tt.return
+}
+
+//--- space
+// CHECK: TTIR:[[@LINE+1]]:{{.*}} unknown address space 'shared'
+tt.func @f(%p: !tt.ptr<f32, "shared">) { tt.return }

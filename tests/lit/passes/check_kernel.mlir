@@ -16,6 +16,7 @@
 // RUN: not %compiler %t/halt --pass check-kernel 2>&1 | FileCheck %t/halt
 // RUN: not %compiler %t/nowhere --pass check-kernel 2>&1 | FileCheck %t/nowhere
 // RUN: %compiler %t/dropped --pass inline-calls,check-kernel | FileCheck %t/dropped
+// RUN: not %compiler %t/map --pass check-kernel 2>&1 | FileCheck %t/map
 
 //--- two
 // CHECK: TTIR:[[@LINE+2]]:{{.*}} a module with one public tt.func and private ones
@@ -136,4 +137,16 @@ module attributes {llvm.module_asm = ["nonsense"]} {
     tt.assert %itself, "x" : tensor<4xi1>
     tt.return
   }
+}
+
+//--- map
+tt.func @f(%x: f32, %p: !tt.ptr<f32>) {
+  %t = tt.splat %x : f32 -> tensor<4xf32>
+  %0 = "tt.map_elementwise"(%t) <{pack = 1 : i32}> ({
+  ^bb0(%a: f32):
+    // CHECK: TTIR:[[@LINE+1]]:{{.*}} is not supported in a map
+    tt.store %p, %a : !tt.ptr<f32>
+    tt.map_elementwise.return %a : f32
+  }) : (tensor<4xf32>) -> tensor<4xf32>
+  tt.return
 }

@@ -2,6 +2,7 @@
 // RUN: %compiler %t/known --pass expand-operations | FileCheck %t/known
 // RUN: not %compiler %t/unknown --pass expand-operations 2>&1 | FileCheck %t/unknown
 // RUN: not %compiler %t/types --pass expand-operations 2>&1 | FileCheck %t/types
+// RUN: not %compiler %t/formats --pass expand-operations 2>&1 | FileCheck %t/formats
 
 //--- known
 tt.func @f(%x: f32, %y: f32, %t: tensor<4xf32>, %p: !tt.ptr<f32>, %flag: !tt.ptr<i32>, %n: i32) {
@@ -45,5 +46,13 @@ tt.func @f(%x: f32) {
 tt.func @f(%n: i32) {
   // CHECK: TTIR:[[@LINE+1]]:{{.*}} calls 'gems_sin' with types that it does not take
   %0 = tt.extern_elementwise %n {symbol = "gems_sin"} : (i32) -> i32
+  tt.return
+}
+
+//--- formats
+tt.func @f(%t: tensor<4x4xf32>) {
+  // CHECK: TTIR:[[@LINE+1]]:{{.*}} has factors, formats and scales that do not fit each other
+  %0 = tt.dot_scaled %t, %t, %t lhs = e2m1 rhs = e2m1
+      : tensor<4x4xf32> * tensor<4x4xf32> -> tensor<4x4xf32>
   tt.return
 }
