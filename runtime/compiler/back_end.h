@@ -43,7 +43,7 @@ class BackEnd {
   virtual void generate(llvm::Module& module, KernelBinary& binary, Dump dump) const = 0;
 };
 
-/// Each gives null if the API, as in "cuda", is not its own, and throws if the arch is unknown.
+/// Each gives null for a target that is not its own. An unknown arch of a GPU's API is an error.
 std::unique_ptr<BackEnd> cpu_back_end(std::string_view api, std::string_view arch);
 std::unique_ptr<BackEnd> gpu_back_end(std::string_view api, std::string_view arch);
 

@@ -13,12 +13,12 @@ namespace gems::compiler {
 
 struct Gpu;
 
-/// inline-calls: leaves only the public function. A callee of several blocks becomes an
-/// `scf.execute_region`.
+/// inline-calls: leaves only the public function, and drops unreachable blocks. A callee of several
+/// blocks becomes an `scf.execute_region`.
 std::unique_ptr<mlir::Pass> inline_calls();
 
-/// check-kernel: refuses, with its line, whatever the later passes cannot compile. It drops
-/// unreachable blocks and the module's attributes.
+/// check-kernel: refuses, with its line, whatever the later passes cannot compile. It drops the
+/// module's attributes. The later passes count on it, and may crash on what it would refuse.
 std::unique_ptr<mlir::Pass> check_kernel();
 
 /// expand-operations: spells out the operations that no target has a better way for.

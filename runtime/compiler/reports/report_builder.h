@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/compiler/transforms/expansions.h"
+#include "runtime/compiler/transforms/tile_builder.h"
 
 namespace gems::compiler {
 

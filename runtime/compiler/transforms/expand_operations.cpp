@@ -14,10 +14,6 @@ using Predicate = Arithmetic::Predicate;
 
 namespace {
 
-RankedTensorType with_shape(Value tile, ArrayRef<std::int64_t> shape) {
-  return RankedTensorType::get(shape, getElementTypeOrSelf(tile));
-}
-
 Value expand(TileBuilder& build, tt::ClampFOp op) {
   if (op.getPropagateNan() == tt::NanPolicy::k_all) {
     return build.op<arith::MinimumFOp>(build.op<arith::MaximumFOp>(op.getX(), op.getLow()),
@@ -117,31 +113,6 @@ WalkResult expand_one(Operation* op) {
 }
 
 }  // namespace
-
-Value TileBuilder::reshape(Value tile, Shape shape) {
-  return tt::ReshapeOp::create(*this, with_shape(tile, shape), tile);
-}
-
-Value TileBuilder::broadcast(Value tile, Shape shape) {
-  return tt::BroadcastOp::create(*this, with_shape(tile, shape), tile);
-}
-
-Value TileBuilder::permute(Value tile, ArrayRef<int> order) {
-  const auto shape = llvm::map_to_vector(order, [&](int dim) { return tt::shape_of(tile)[dim]; });
-  return tt::TransOp::create(*this, with_shape(tile, shape), tile, order);
-}
-
-Value TileBuilder::transpose(Value tile) {
-  auto order = llvm::to_vector(llvm::seq<int>(static_cast<int>(tt::shape_of(tile).size())));
-  std::swap(order.back(), order[order.size() - 2]);
-  return permute(tile, order);
-}
-
-Value TileBuilder::join(Value first, Value second) {
-  auto shape = llvm::to_vector(tt::shape_of(first));
-  shape.push_back(2);
-  return tt::JoinOp::create(*this, with_shape(first, shape), first, second);
-}
 
 std::unique_ptr<Pass> expand_operations() {
   return ModulePass::create("expand-operations", [](ModuleOp module) {

@@ -2,24 +2,9 @@
 // after reporting why it cannot.
 #pragma once
 
-#include "runtime/compiler/arithmetic.h"
-#include "runtime/compiler/dialect/tt.h"
+#include "runtime/compiler/transforms/tile_builder.h"
 
 namespace gems::compiler {
-
-/// Arithmetic on tiles, and their rearrangement.
-class TileBuilder : public Arithmetic {
- public:
-  using Arithmetic::Arithmetic;
-  using Shape = llvm::ArrayRef<std::int64_t>;
-
-  Value reshape(Value tile, Shape shape);
-  Value broadcast(Value tile, Shape shape);
-  Value permute(Value tile, llvm::ArrayRef<int> order);
-  /// Exchanges the last two dimensions.
-  Value transpose(Value tile);
-  Value join(Value first, Value second);
-};
 
 /// An operation of the `math` dialect if there is one, else a call by the C library's name.
 mlir::Value expand(TileBuilder& build, tt::ExternOp op);
