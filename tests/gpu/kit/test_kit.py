@@ -188,6 +188,21 @@ def test_a_step_that_fails_does_not_stop_the_others(kit, tmp_path):
     assert run.timed("gems") == ["add f32 8 8"]
 
 
+def test_cases_as_people_save_them(kit, tmp_path):
+    lines = ["\ufeffadd f32 8 8\r", "\r", "  # A comment\r", " mul\tf32  8 8 "]
+    run = Run(kit, tmp_path, "cpu:0", "--check", "silu", *NO_PYTHON, cases=lines)
+    assert run.status == 0, run.text
+    assert run.timed("gems") == ["add f32 8 8", "mul f32 8 8"]
+
+
+def test_it_neither_takes_a_users_bundle_nor_adds_to_their_recording(kit, tmp_path):
+    variables = {"GEMS_BUNDLE": tmp_path / "no.gems", "GEMS_RECORD": tmp_path / "workload.jsonl"}
+    words = ["cpu:0", "--check", "silu", *NO_PYTHON]
+    run = Run(kit, tmp_path, *words, cases=["add f32 8 8"], **variables)
+    assert run.status == 0, run.text
+    assert not variables["GEMS_RECORD"].exists()
+
+
 def test_a_step_that_hangs_is_ended(kit, tmp_path):
     python = tmp_path / "python"
     python.write_text('#!/bin/sh\n[ "$2" = pytorch ] || exit 77\ntrap "" TERM\nexec sleep 1000\n')
@@ -210,6 +225,7 @@ def test_a_missing_gpu_is_a_failure(kit, tmp_path):
     [
         (["--seconds", "5"], "at least 20"),
         (["--cases", "nowhere"], "Cannot read 'nowhere'"),
+        (["--cases", "."], "Cannot read '.'"),
         (["--output", "/dev/null/report"], "Cannot write to"),
         (["--fast", "cpu:0"], "no option '--fast'"),
         (["--check"], "lacks its value"),
