@@ -120,11 +120,8 @@ Metadata read_kernel(const json& note) {
       .required_group = note.value(".reqd_workgroup_size", std::array<std::uint32_t, 3>{}),
       .max_group_size = note.at(".max_flat_workgroup_size"),
       .lds_bytes = note.at(".group_segment_fixed_size"),
-      .private_bytes = note.at(".private_segment_fixed_size"),
       .wavefront_size = note.at(".wavefront_size"),
-      .vgprs = note.at(".vgpr_count"),
-      .vgpr_spills = note.value(".vgpr_spill_count", 0U),
-      .sgpr_spills = note.value(".sgpr_spill_count", 0U)};
+      .vgprs = note.at(".vgpr_count")};
   for (const json& entry : note.value(".args", json::array())) {
     const Argument argument{entry.at(".offset"), entry.at(".size"), entry.at(".value_kind")};
     if (argument.offset > kernel.kernarg_bytes ||

@@ -43,12 +43,9 @@ struct Metadata {
   std::size_t kernarg_bytes = 0;
   std::array<std::uint32_t, 3> required_group{};  ///< Zeros if any size will do.
   std::uint32_t max_group_size = 0;
-  std::uint32_t lds_bytes = 0;      ///< Static.
-  std::uint32_t private_bytes = 0;  ///< Of each thread.
+  std::uint32_t lds_bytes = 0;  ///< Static.
   std::uint32_t wavefront_size = 0;
   std::uint32_t vgprs = 0;
-  std::uint32_t vgpr_spills = 0;
-  std::uint32_t sgpr_spills = 0;
 };
 
 /// A run of device addresses, and the host memory that holds it.

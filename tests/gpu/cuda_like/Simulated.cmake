@@ -20,7 +20,7 @@ function(gems_simulated_library target file vendor)
   file(CREATE_LINK ${real}/tuning.toml ${folder}/tuning.toml SYMBOLIC)
 endfunction()
 
-# The tests of both_test.cpp and of NAME_test.cpp, as the program NAME_test.
+# The tests of both_test.cpp, capture_test.cpp and NAME_test.cpp, as the program NAME_test.
 function(gems_simulated_test name vendor)
   add_executable(${name}_test ${name}_test.cpp)
   target_link_libraries(${name}_test PRIVATE gems_cuda_like_tests gems_device gems_drivers

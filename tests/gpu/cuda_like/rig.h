@@ -43,8 +43,8 @@ class Rig {
  public:
   /// Loads the library, which has two devices unless a setting says otherwise.
   explicit Rig(const Subject& subject, const Settings& settings = {});
-  /// Fails the test if the library was misused, other than as `take_misuses` has found.
   Rig(const Rig&) = delete;
+  /// Fails the test if the library was misused, other than as `take_misuses` has found.
   ~Rig();
 
   /// Starts the driver, and gives its number of devices. The functions below do so if need be.
@@ -98,7 +98,8 @@ class Rig {
 
 inline auto Unavailable(const std::string& text) { return Fails(ErrorCode::unavailable, text); }
 
-/// The tests in both_test.cpp, which each program instantiates for its libraries.
+/// The tests in both_test.cpp and capture_test.cpp, which each program instantiates for its
+/// libraries.
 struct Driver : testing::TestWithParam<Subject> {};
 struct Simulation : testing::TestWithParam<Subject> {};
 

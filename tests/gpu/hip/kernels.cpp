@@ -56,19 +56,13 @@ void with_executor(const Body& body) {
   }
 }
 
-void check_limits(const Device& device, const amdgpu::Metadata& kernel,
-                  const amdgpu::Launch& launch) {
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const std::uint64_t groups = launch.grid[axis];
-    require(groups > 0 && groups * launch.group[axis] <= UINT32_MAX &&
-                (axis == 0 || std::cmp_less_equal(groups, largest_grid_height())),
-            Code::invalid_value, "the grid has {} groups of {} along axis {}", groups,
-            launch.group[axis], axis);
+/// The executor checks what the hardware and the kernel's metadata rule out. HIP adds one limit.
+void check_limits(const amdgpu::Metadata& kernel, const amdgpu::Launch& launch) {
+  with_executor([&] { amdgpu::check_launch(kernel, launch); });
+  for (const std::size_t axis : {1, 2}) {
+    require(std::cmp_less_equal(launch.grid[axis], largest_grid_height()), Code::invalid_value,
+            "the grid has {} groups along axis {}", launch.grid[axis], axis);
   }
-  require(kernel.lds_bytes + launch.dynamic_lds_bytes <= kLdsBytes, Code::invalid_value,
-          "the launch needs {} + {} bytes of LDS", kernel.lds_bytes, launch.dynamic_lds_bytes);
-  require(std::cmp_equal(kernel.wavefront_size, wave_size_of(device)), Code::invalid_value,
-          "the kernel has waves of {}", kernel.wavefront_size);
 }
 
 }  // namespace
@@ -139,8 +133,7 @@ hipError_t hipModuleLaunchKernel(hipFunction_t handle, unsigned grid_x, unsigned
                                   const Memory::Block block = device.memory.find(address);
                                   return {block.address, block.bytes.size(), block.bytes.data()};
                                 }};
-    check_limits(device, metadata, launch);
-    with_executor([&] { amdgpu::check_launch(metadata, launch); });
+    check_limits(metadata, launch);
     device.launch(stream, kernel, [kernel, launch] {
       with_executor([&] { kernel.object->code.run(*kernel.metadata, launch); });
     });

@@ -25,7 +25,6 @@ struct Type {
   constexpr bool is_wide() const { return bits() == 64; }
   constexpr bool is_real() const { return kind == Kind::real; }
   constexpr bool is_signed() const { return kind == Kind::signed_integer; }
-  constexpr Type element() const { return {kind, element_bits, format}; }
   constexpr Type doubled() const { return {kind, 2 * element_bits}; }
   bool operator==(const Type&) const = default;
 };

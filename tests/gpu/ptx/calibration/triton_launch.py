@@ -8,7 +8,7 @@ from triton.compiler import ASTSource
 
 from tests.gpu.ptx.simulator import launch
 
-POINTEES = {"b": "i1", "i": "i", "u": "u", "f": "fp"}
+POINTEES = {"i": "i", "u": "u", "f": "fp"}
 
 
 def type_of(argument):
