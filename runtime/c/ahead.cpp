@@ -64,6 +64,7 @@ gems_status gems_prepare_kernel(gems_kernel kernel, const int64_t grid[3],
 gems_status gems_launch_prepared(gems_prepared prepared, void* const* addresses,
                                  size_t address_count) {
   return run_as(__func__, [&] {
+    take_failure();  // A callback that gives no cause must not seem to have given an old one.
     PreparedLaunch& launch = needed(prepared, "prepared")->launch;
     if (address_count == 0) {
       launch.launch();

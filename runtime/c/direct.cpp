@@ -96,6 +96,7 @@ gems_status gems_invoke_direct(gems_operator_handle op, gems_device device,
                                const gems_value* arguments, size_t argument_count,
                                gems_result_source source, void* user) {
   return run_as(__func__, [&] {
+    take_failure();  // A callback that gives no cause must not seem to have given an old one.
     const auto& entry = *reinterpret_cast<const Entry*>(needed(op, "op"));
     const HostsResults results{entry.schema.name(), needed(source, "source"), user,
                                device_from(device)};

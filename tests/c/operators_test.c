@@ -307,6 +307,13 @@ static gems_status backwards(void* memory, size_t index, gems_view* view) {
   return GEMS_OK;
 }
 
+static gems_status fail_silently(void* user, size_t index, gems_view* view) {
+  (void)user;
+  (void)index;
+  (void)view;
+  return GEMS_UNAVAILABLE;
+}
+
 static void serves_a_framework(void) {
   const int64_t strides[] = {3, 1};
   const gems_value arguments[] = {
@@ -321,6 +328,8 @@ static void serves_a_framework(void) {
   CHECK(sums[0] == 9 && sums[1] == 7 && sums[2] == 5);
   CHECK(gems_invoke_direct(sum, cpu, arguments, 3, backwards, NULL) == GEMS_OUT_OF_MEMORY);
   CHECK(gems_invoke_direct(sum, cpu, arguments + 1, 1, backwards, sums) == GEMS_USAGE);
+  FAILS(gems_invoke_direct(sum, cpu, arguments, 3, fail_silently, NULL), GEMS_UNAVAILABLE,
+        "[sum] The source of its results failed with status 4, and gave no cause.");
   OK(gems_set_operator_filter(NULL, (const char*[]){"sum", NULL}));
   CHECK(gems_invoke_direct(sum, cpu, arguments, 3, backwards, sums) == GEMS_NO_ROUTE);
   OK(gems_set_operator_filter(NULL, NULL));

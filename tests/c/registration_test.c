@@ -108,6 +108,14 @@ static void reports_the_failure_of_a_callback(void) {
   FAILS(apply("mul", real(1), &out), GEMS_IO, "[mul] mul.ill failed: the cable is out.");
   FAILS(apply("mul", real(0), &out), GEMS_UNAVAILABLE,
         "[mul] mul.ill failed with status 4, and gave no cause.");
+
+  // The launch follows a failure, whose cause is not its own.
+  gems_prepared prepared = NULL;
+  OK(gems_prepare_call("mul", (gems_argument[]){tensor(&out), real(0)}, 2, &out, 1, &prepared));
+  FAILS(gems_pop_device(), GEMS_USAGE, "[gems_pop_device] This thread has pushed no device.");
+  FAILS(gems_launch_prepared(prepared, NULL, 0), GEMS_UNAVAILABLE,
+        "[mul] mul.ill failed with status 4, and gave no cause.");
+  gems_destroy_prepared(prepared);
   gems_unregister(registration);
 }
 
