@@ -58,17 +58,6 @@ void add_kernel(const tl::Ptr& x, const tl::Ptr& y, const tl::Ptr& sum, const tl
   tl::store(sum + i, tl::load(x + i, i < n) + alpha * tl::load(y + i, i < n), i < n);
 }
 
-/// The same work with no operator and no registry: what those add is the difference.
-void add_by_bare_kernel(benchmark::State& state) {
-  const Tensor a = filled({1}, 2);
-  const Tensor b = filled({1}, 3);
-  const Tensor sum = filled({1}, 0);
-  const tl::Kernel kernel("add", add_kernel, tl::Overlap::lanewise);
-  kernel.launch({1}, a, b, sum, 1.0F, 1);
-  if (sum.at({0}).to_double() != 5) state.SkipWithError("the sum is wrong");
-  for ([[maybe_unused]] auto turn : state) kernel.launch({1}, a, b, sum, 1.0F, 1);
-}
-
 /// Three elements, in lines of their own.
 struct Sum {
   const Tensor a = filled({1}, 2);
@@ -81,6 +70,13 @@ struct Sum {
     for ([[maybe_unused]] auto turn : state) add();
   }
 };
+
+/// The same work with no operator and no registry: what those add is the difference.
+void add_by_bare_kernel(benchmark::State& state) {
+  const Sum sum;
+  const tl::Kernel kernel("add", add_kernel, tl::Overlap::lanewise);
+  sum.time(state, [&] { kernel.launch({1}, sum.a, sum.b, sum.out, 1.0F, 1); });
+}
 
 /// The floor under a prepared launch: the kernel's own code, as its shared object exports it.
 void add_by_compiled_function(benchmark::State& state) {

@@ -41,7 +41,6 @@ def product(name: str, a: Tensor, b: Tensor) -> Case:
 
 
 def cases(wanted: Wanted) -> Iterator[Case]:
-    torch.manual_seed(1)
     for threads in thread_counts():
         for op in (softmax, layer_norm, add):
             for rows, columns in ((64, 1024), (4096, 1024), (1000, 777)):

@@ -92,9 +92,7 @@ Event Stream::record() const { return Event(queue_->record()); }
 
 void Stream::wait(const Event& event) const {
   queue_->wait(event.marker_);
-  if (has_graphs(queue_->device) && is_captured(queue_->device, queue_->handle)) {
-    queue_->may_be_captured = true;
-  }
+  if (is_captured(queue_->device, queue_->handle)) queue_->may_be_captured = true;
 }
 
 void Stream::synchronize() const { queue_->synchronize(); }

@@ -161,8 +161,8 @@ void anchor_paths(VendorRecord& record, const fs::path& folder) {
 
 VendorRecord parse_vendor_toml(std::string_view text, const fs::path& file) {
   Fields fields(text, file);
-  check_format(fields.integer("format"),
-               file);  // First, since a newer format explains any key that we do not know.
+  // First, since a newer format explains any key that we do not know.
+  check_format(fields.integer("format"), file);
 
   VendorRecord record;
   record.file = file;
