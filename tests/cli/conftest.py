@@ -3,13 +3,11 @@
 import json
 import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build"
+from tests.support.projects import BUILD, ROOT
 
 
 def refuse_constant(name):

@@ -100,8 +100,9 @@ def test_processes_share_a_recording_which_compiles_for_every_kind_of_target(gem
     served = [("nvidia", "sm_120"), ("amd", "gfx942"), ("intel", "pvc"), ("opencl", "simd16")]
     assert {route(*device) for device in served} == {"generic"}
     assert route("amd", "gfx90a") == route("cpu", "x86-64-v4") == "none"
-    assert "(the bundles are for cpu:aarch64, " not in gems.text("explain", *SOFTMAX)
-    assert "(the bundles are for " in gems.error(1, "run", "softmax", "x.npy", **BARE)
+    message = gems.error(1, "run", "softmax", "x.npy", **BARE)
+    listed = message.partition("(the bundles are for ")[2]
+    assert all(target in listed for target in targets), message
 
 
 def test_lower_arch_serves_a_better_one_although_its_tiles_differ(gems, sample):
@@ -223,6 +224,17 @@ def test_bad_bundle_is_an_error_also_where_the_kernel_could_be_compiled(gems, x,
     report, message = gems.failed("doctor", "--json", GEMS_BUNDLE="app.gems")
     assert cause in message
     assert cause in report["bundles"][0]["failure"]
+
+
+def test_a_line_of_a_workload_has_a_limit_for_nesting(gems, x):
+    gems.text("run", "neg", "x.npy", GEMS_RECORD="w.jsonl")
+    line = Path("w.jsonl").read_text()
+    for depth in (32, 33):
+        more = "[" * (depth - 1) + "]" * (depth - 1)
+        Path(f"{depth}.jsonl").write_text(line.replace("{", f'{{"more":{more},', 1))
+    assert names(bundle(gems, "32.jsonl")) == {"neg"}
+    message = gems.error(1, "bundle", "33.jsonl", "--target", "cpu", "-o", "app.gems")
+    assert "it nests more than 32 deep" in message
 
 
 def test_a_pipe_is_no_bundle(gems):

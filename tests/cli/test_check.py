@@ -145,7 +145,6 @@ def test_a_bad_list_of_skips(gems, skips, text, cause):
     assert cause in gems.error(1, "check", "silu")
 
 
-@pytest.mark.slow
 def test_every_kernel_stays_in_bounds(gems):
     report = check_each(gems, "--part", "1/4", GEMS_FALLBACK="error", GEMS_CHECK_BOUNDS="1")
     assert report["passed"] > 0

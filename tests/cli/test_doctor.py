@@ -96,10 +96,11 @@ def test_the_cpu_standing_in_is_a_failure(gems, undecided):
 
 
 def test_a_tool_that_fails_is_a_sign(gems, undecided):
-    gems.script("cnmon", ": >ran; exit 9")
+    gems.script("cnmon", ': >"$0.ran"; exit 9')
     assert vendor_in(gems.json("doctor", GEMS_VENDOR="cpu"), "cambricon")["status"] == "not tried"
-    assert not Path("ran").exists()
+    assert not Path("bin/cnmon.ran").exists()
     report = gems.json("doctor")
+    assert Path("bin/cnmon.ran").exists()
     assert vendor_in(report, "cambricon")["status"] == "failed"
     assert "`cnmon` exited with status 9" in vendor_in(report, "cambricon")["evidence"]
     assert vendor_in(report, "ascend")["status"] == "absent"

@@ -4,12 +4,9 @@ import json
 import re
 import subprocess
 import tomllib
-from pathlib import Path
 
 from tests.layers import rules
-
-ROOT = Path(__file__).parents[2]
-BUILD = ROOT / "build"
+from tests.support.projects import BUILD, ROOT
 
 SOURCES = {
     str(path.relative_to(ROOT)): path.read_text()

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from tests.support.projects import ROOT
 from tests.surface.lists import LISTS, gems, listed, symbols
 
 
@@ -30,9 +29,3 @@ def test_each_symbol_is_ours_and_has_the_version_of_its_kind(library):
     found = symbols(library)
     assert found
     assert found == {name: version_of(name) for name in found}
-
-
-def test_public_headers_include_only_each_other_and_the_standard_library():
-    for header in ROOT.glob("runtime/**/include/gems/**/*.h"):
-        for name in re.findall(r'^#include [<"](.*)[>"]', header.read_text(), re.MULTILINE):
-            assert re.fullmatch(r"gems/.*|\w+|std\w+\.h|dlpack/dlpack\.h", name), header

@@ -132,7 +132,7 @@ def test_a_declined_call_goes_to_pytorch_and_is_counted():
 
 
 def test_errors_are_pytorchs_own_and_nothing_is_written():
-    x = torch.zeros(4)
+    x = torch.ones(4)
     index = torch.tensor([0, 9])
     with use_gems():
         with pytest.raises(RuntimeError, match="must match the size of tensor b"):
@@ -143,6 +143,7 @@ def test_errors_are_pytorchs_own_and_nothing_is_written():
             index // 0
         with pytest.raises(RuntimeError, match="single memory location"):
             x[1:].add_(x[:-1])
+    assert x.tolist() == [1, 1, 1, 1]
 
 
 def test_forms_that_write():
