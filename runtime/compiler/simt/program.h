@@ -34,7 +34,7 @@ class Program {
   mlir::Value scalar(mlir::Value value) { return element(value, {}); }
   Tile tile(mlir::Value value, const Layout& layout);
   Tile tile(mlir::Value value) { return tile(value, plan.of(value)); }
-  /// In the layout of the first.
+  /// All in one layout: that of the first which is not free, if there is one.
   Tiles tiles(mlir::ValueRange values);
 
   /// A tile crosses control flow as its registers, in the layout of the value that receives it.

@@ -7,7 +7,6 @@
 
 namespace gems::compiler::simt {
 
-inline constexpr std::int64_t kWidestAccess = 16;
 /// The room for all buffers that have places of their own.
 inline constexpr std::int64_t kAllSmallBuffers = 4096;
 

@@ -14,8 +14,6 @@ using namespace mlir;
 
 namespace {
 
-constexpr std::int64_t kVectorBytes = 16;
-
 Amount operator+(const Amount& a, const Amount& b) {
   if (!a.exact || !b.exact) return {std::min(a.zeros, b.zeros)};
   return Amount::of(static_cast<std::int64_t>(static_cast<std::uint64_t>(*a.exact) + *b.exact));
@@ -249,7 +247,7 @@ Contiguity StepAnalysis::contiguity_of(const Access& access) const {
   Contiguity found{.run = pointers.run(size)};
   for (const auto [place, bit] : llvm::enumerate(found.run)) {
     const std::int64_t bytes = size << (place + 1);
-    if (bytes > kVectorBytes || (access.mask && !of(access.mask).by_bit[bit].is_zero())) break;
+    if (bytes > kWidestAccess || (access.mask && !of(access.mask).by_bit[bit].is_zero())) break;
     if (pointers.zeros(set_of(ArrayRef(found.run).take_front(place + 1))) < log2_of(bytes)) break;
     ++found.vector_bits;
   }

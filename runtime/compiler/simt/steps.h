@@ -11,6 +11,9 @@
 
 namespace gems::compiler::simt {
 
+/// The most bytes that a thread moves at once, in any memory.
+inline constexpr std::int64_t kWidestAccess = 16;
+
 /// A number, of which at least the trailing zero bits are known.
 struct Amount {
   static constexpr int kAllZeros = 64;
