@@ -4,7 +4,8 @@
 //   platform 2  has kDisguises, each of which is the real device with fewer features
 //
 // With TEST_OPENCL_HIDE_REAL set, there is only the last. With TEST_OPENCL_FAIL_COPY, copies of
-// shared virtual memory are queued, and then fail.
+// shared virtual memory are queued, and then fail. With TEST_OPENCL_FAIL_QUERY, every second
+// query of an event fails.
 
 #include <CL/cl_layer.h>
 
@@ -137,6 +138,13 @@ cl_int copy(cl_command_queue queue, cl_bool block, void* to, const void* from, s
   return next.clSetUserEventStatus(*done, CL_OUT_OF_RESOURCES);
 }
 
+cl_int describe_event(cl_event event, cl_event_info what, std::size_t room, void* to,
+                      std::size_t* size) {
+  static int queries = 0;
+  if (std::getenv("TEST_OPENCL_FAIL_QUERY") && ++queries % 2 == 0) return CL_OUT_OF_RESOURCES;
+  return next.clGetEventInfo(event, what, room, to, size);
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, readability-non-const-parameter)
@@ -159,6 +167,7 @@ cl_int copy(cl_command_queue queue, cl_bool block, void* to, const void* from, s
   table.clGetDeviceIDs = get_devices;
   table.clGetDeviceInfo = describe_device;
   table.clEnqueueSVMMemcpy = copy;
+  table.clGetEventInfo = describe_event;
   // Each device of Gems has a context of its own, with the one real device.
   table.clCreateContext = [](const cl_context_properties*, cl_uint, const cl_device_id*,
                              auto notify, void* user, cl_int* status) {

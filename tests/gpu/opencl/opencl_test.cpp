@@ -7,6 +7,7 @@
 #include "gems/devices.h"
 #include "gems/kernel.h"
 #include "gems/tl/shapes.h"
+#include "runtime/device/device_state.h"
 #include "tests/gpu/conformance/devices.h"
 #include "tests/support/spirv.h"
 #include "vendors/opencl/api.h"
@@ -23,6 +24,7 @@ Device svm_only() { return Device::open("opencl,2,0"); }
 /// What a host calls that uses OpenCL itself.
 struct HostApi : Api {
   GEMS_REQUIRED(clCreateUserEvent);     // NOLINT(readability-identifier-naming)
+  GEMS_REQUIRED(clFinish);              // NOLINT(readability-identifier-naming)
   GEMS_REQUIRED(clSetUserEventStatus);  // NOLINT(readability-identifier-naming)
 };
 
@@ -223,6 +225,36 @@ TEST(OpenCl, FreesMemoryOnlyAfterTheWorkThatUsesIt) {
 TEST(OpenClDeathTest, ReportsWorkThatFailsFromThenOn) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(exit_after_a_copy_fails(), testing::ExitedWithCode(0), "");
+}
+
+[[noreturn]] void exit_after_a_query_fails() {
+  const Device device = real_device();
+  const Tensor from = upload({1}, device);
+  const std::array streams{Stream(device), Stream(device)};
+  const std::array to{upload({0}, device), upload({0}, device)};
+  // The driver is called directly, since `empty_cache` would first ask about the queues again.
+  const DeviceState& state = DeviceState::of(device);
+  void* memory = nullptr;
+  state.driver.table->allocate(state.driver.self, state.index, 64, &memory);
+  const std::array gates{Gate(streams[0]), Gate(streams[1])};
+  for (const int each : {0, 1}) streams[each].copy(to[each], from);
+  for (const int each : {0, 1}) {
+    gates[each].end();
+    call(cl().clFinish, static_cast<cl_command_queue>(streams[each].native_handle()));
+  }
+  // The driver learns that one queue's work has ended, and then cannot ask the other.
+  setenv("TEST_OPENCL_FAIL_QUERY", "1", 1);
+  const bool is_reported =
+      testing::Value([&] { streams[0].copy(to[0], from); },
+                     Fails(ErrorCode::unavailable, "clGetEventInfo gave CL_OUT_OF_RESOURCES"));
+  unsetenv("TEST_OPENCL_FAIL_QUERY");
+  state.driver.table->release(state.driver.self, state.index, memory, 64);
+  std::exit(is_reported && download(to[1]) == Numbers{1} ? 0 : 1);
+}
+
+TEST(OpenClDeathTest, FreesMemoryAfterAQueryHasFailed) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_after_a_query_fails(), testing::ExitedWithCode(0), "");
 }
 
 }  // namespace
