@@ -26,12 +26,9 @@ class SimulatedVendor : public testing::Environment {
         candidates.tile = [128, 512]
         [arch."x86-64-v2".gelu]
         candidates.tile = [64]
-        [neg.napping]
-        naps = 2
-        candidates.naps = [0, 1, 2]
-        [abs.napping]
-        naps = 2
-        candidates.naps = [0, 1, 2])");
+        [neg.own]
+        knob = 2
+        candidates.knob = [0, 1, 2])");
     const CapturedLog quiet;
     const ScopedEnv path("GEMS_VENDOR_PATH", folder.path());
     operators();

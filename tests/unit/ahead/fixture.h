@@ -18,7 +18,7 @@ using testing::IsEmpty;
 
 /// The CPU's driver behind a record without FP64. Its tuning.toml lists candidates:
 /// - 128 and 512 for the `tile` of `gelu`, but for one arch, and 256 and 1024 for the other `*elu`;
-/// - 0, 1 and 2 for the `naps` of each implementation `*.napping`, whose default is 2.
+/// - 0, 1 and 2 for the `knob` of the implementation `neg.own`, whose default is 2.
 inline Device acme() { return Device::open("apu:0"); }
 
 /// A new operator that is `mul` under another name, and so has nothing tuned. It lasts for good.

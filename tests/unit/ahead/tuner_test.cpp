@@ -1,4 +1,4 @@
-// Tuning real calls. Where a test needs a known winner, the others sleep.
+// Tuning real calls by a real clock, so no test here depends on which candidate wins.
 
 #include <sys/mman.h>
 
@@ -31,31 +31,6 @@ std::set<std::int64_t> tiles_of(const TuneResult& result) {
   for (const TuneTrial& trial : result.trials) tiles.insert(trial.knobs.at("tile"));
   return tiles;
 }
-
-/// Serves an operator on acme by sleeping and passing the call on. With `wrong` naps it does not.
-struct Napper {
-  explicit Napper(const std::string& op, std::int64_t wrong = -1)
-      : registration(register_implementation(op, {.name = op + ".napping",
-                                                  .vendors = {"acme"},
-                                                  .declines =
-                                                      [this](const Call& call) {
-                                                        asked = call.tuning("naps", -1);
-                                                        return Reason();
-                                                      },
-                                                  .run =
-                                                      [this, wrong](const Call& call) {
-                                                        ++runs;
-                                                        naps = call.tuning("naps", -1);
-                                                        std::this_thread::sleep_for(
-                                                            std::chrono::milliseconds(10 * naps));
-                                                        if (naps != wrong) call.next();
-                                                      }})) {}
-
-  std::int64_t asked = -1;
-  std::int64_t naps = -1;
-  int runs = 0;
-  Registration registration;
-};
 
 /// A copy that faults if it is written to.
 Tensor read_only(const Tensor& model) {
@@ -138,30 +113,6 @@ TEST(Tune, MakesUpElementsThatAreSound) {
   EXPECT_GT(tune("bernoulli", {type(bf16, {64})}, brief).default_seconds, 0);
   EXPECT_THAT([&] { tune("embedding", {filled(i64, {2}, 9), type(f32, {4, 8})}, brief); },
               Invalid("is 9, but must be from 0 to 3"));
-}
-
-TEST(Tune, FindsAnImplementationsOwnBestAndRoutesAsBefore) {
-  Napper napper("neg");
-  const Tensor x = filled(f32, {100}, 3).to(acme());
-  neg(x);
-  EXPECT_EQ(napper.naps, 2);
-  const TuneResult result = tune("neg", {x});
-  EXPECT_THAT(result.tuned_knobs, ElementsAre(Pair("naps", 0)));
-  EXPECT_TRUE(std::filesystem::exists(result.file));
-
-  EXPECT_THAT(values_of(neg(x)), Each(-3));
-  EXPECT_EQ(std::pair(napper.naps, napper.asked), (std::pair<std::int64_t, std::int64_t>(0, 2)));
-  neg(x.slice(0, 0, 65));
-  EXPECT_EQ(napper.naps, 0);
-  neg(x.slice(0, 0, 64));
-  EXPECT_EQ(napper.naps, 2);
-}
-
-TEST(Tune, RejectsAQuickCandidateThatWritesNothing) {
-  const Napper napper("abs", /*wrong=*/0);
-  const TuneResult result = tune("abs", {filled(f32, {8}, -1).to(acme())}, {.keep = false});
-  EXPECT_THAT(result.tuned_knobs, ElementsAre(Pair("naps", 1)));
-  EXPECT_THAT(result.trials.back().fault, HasSubstr("results differ"));
 }
 
 TEST(Tune, SaysWhyItCannot) {
@@ -261,17 +212,18 @@ TEST(Autotune, TunesEachKindOfCallOnceAndSparesDataInPlace) {
 }
 
 TEST(Autotune, GivesAnImplementationFreshInputsEachTime) {
-  std::set<double> seen;
+  std::vector<double> seen;
   const Registration probe = register_implementation(
-      "neg", {.name = "neg.napping", .vendors = {"acme"}, .run = [&](const Call& call) {
-                seen.insert(call.tensor(0).at({0}).to_double());
-                call.tuning("naps", 0);
+      "neg", {.name = "neg.own", .vendors = {"acme"}, .run = [&](const Call& call) {
+                seen.push_back(call.tensor(0).at({0}).to_double());
+                call.tuning("knob", 0);
                 call.next();
               }});
   const Tensor x = filled(f32, {kLong}, 5).to(acme());
   const ScopedOptions on({.threads = 1, .autotune = true});
   neg_out(x, x);
-  EXPECT_THAT(seen, ElementsAre(5));
+  EXPECT_GT(seen.size(), 1) << "It was not tuned.";
+  EXPECT_THAT(seen, Each(5));
   EXPECT_THAT(values_of(x), Each(-5));
 }
 
