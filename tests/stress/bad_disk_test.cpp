@@ -1,13 +1,9 @@
 // A cache on a disk that is full, read-only or not for programs.
 
-#include <fmt/format.h>
 #include <gems/gems.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
-#include <unistd.h>
-
-#include <fstream>
 
 #include "runtime/core/file.h"
 #include "runtime/kernel/kernel_cache.h"
@@ -87,15 +83,8 @@ class MountedDisk : public Stress {
   }
 
   bool mount_cache(unsigned long flags, const std::string& size) const {
-    if (unshare(CLONE_NEWNS) != 0) {
-      const std::string user = fmt::format("{0} {0} 1", geteuid());
-      const std::string group = fmt::format("{0} {0} 1", getegid());
-      if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0) return false;
-      std::ofstream("/proc/self/setgroups") << "deny";
-      std::ofstream("/proc/self/uid_map") << user;
-      std::ofstream("/proc/self/gid_map") << group;
-    }
-    return mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
+    return unshare_as_any_user(CLONE_NEWNS) &&
+           mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0 &&
            mount("gems", cache_.c_str(), "tmpfs", flags, ("mode=700,size=" + size).c_str()) == 0;
   }
 };

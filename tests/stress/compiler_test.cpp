@@ -1,5 +1,10 @@
-// A compiler that is killed, and a host that dies before its compiler.
+// A compiler that is killed, or reaped by the host, and a host that dies before its compiler.
 
+#include <fmt/format.h>
+#include <linux/sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -70,6 +75,59 @@ TEST_F(KilledCompiler, AtAnyMomentNeverGivesAWrongKernel) {
     stop_compilers();
     EXPECT_THAT(children(), IsEmpty());
   });
+}
+
+/// Runs `body` in a new PID namespace, all of whose processes end with it.
+bool succeeds_among_own_processes(const std::function<bool()>& body) {
+  return succeeds_in_child([&] {
+    return unshare_as_any_user(CLONE_NEWPID) && succeeds_in_child([&] {
+             // A namespace's first process is deaf to its alarm, but its parent is not.
+             prctl(PR_SET_PDEATHSIG, SIGKILL);
+             return body();
+           });
+  });
+}
+
+/// Starts a child with this number, which leads a group as a compiler does, and waits for a signal.
+bool start_bystander(pid_t number) {
+  clone_args arguments{.exit_signal = SIGCHLD,
+                       .set_tid = reinterpret_cast<std::uintptr_t>(&number),
+                       .set_tid_size = 1};
+  const auto started = syscall(SYS_clone3, &arguments, sizeof arguments);
+  if (started == 0) {
+    while (true) syscall(SYS_ppoll, nullptr, 0, nullptr, nullptr, 0);
+  }
+  return started == number && setpgid(number, number) == 0;
+}
+
+/// Ends a child, and says whether nothing else had ended or reaped it before.
+bool reaps_after(int signal, pid_t child) {
+  int status = 0;
+  return child > 0 && kill(child, signal) == 0 && waitpid(child, &status, 0) == child &&
+         WIFSIGNALED(status) && WTERMSIG(status) == signal;
+}
+
+using ReapedCompiler = Stress;
+
+TEST_F(ReapedCompiler, IsNotMistakenForTheChildThatGetsItsNumber) {
+  if (!succeeds_among_own_processes([] { return start_bystander(100); })) {
+    GTEST_SKIP() << "This system does not let a process choose its children's numbers.";
+  }
+  const auto host = [&] {
+    const auto note = folder_.path() / "number";
+    const std::string script =
+        fmt::format(R"(echo $$ >'{}'; exec '{}' "$@")", note.string(), compiler_path().string());
+    const ScopedEnv noting("GEMS_COMPILER", folder_.script("compiler", script));
+    EXPECT_TRUE(scrambles(1));
+    const pid_t number = std::stoi(read_file(note));
+    EXPECT_TRUE(reaps_after(SIGKILL, number));
+    EXPECT_TRUE(start_bystander(number));
+    EXPECT_TRUE(scrambles(2));  // It finds the idle compiler gone, and starts another.
+    EXPECT_EQ(stats().compiler_starts, 2);
+    EXPECT_TRUE(reaps_after(SIGTERM, number));
+    return !HasFailure();
+  };
+  EXPECT_TRUE(succeeds_among_own_processes(host));
 }
 
 using DeadHost = MidCompile;

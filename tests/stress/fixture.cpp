@@ -1,9 +1,12 @@
 #include "tests/stress/fixture.h"
 
+#include <fmt/format.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <fstream>
 #include <latch>
 #include <thread>
 
@@ -72,6 +75,17 @@ int reap_all() {
   int count = 0;
   while (wait(nullptr) > 0) ++count;
   return count;
+}
+
+bool unshare_as_any_user(int namespaces) {
+  if (unshare(namespaces) == 0) return true;
+  const std::string user = fmt::format("{0} {0} 1", geteuid());
+  const std::string group = fmt::format("{0} {0} 1", getegid());
+  if (unshare(CLONE_NEWUSER | namespaces) != 0) return false;
+  std::ofstream("/proc/self/setgroups") << "deny";
+  std::ofstream("/proc/self/uid_map") << user;
+  std::ofstream("/proc/self/gid_map") << group;
+  return true;
 }
 
 void pause_briefly() { std::this_thread::sleep_for(std::chrono::microseconds(200)); }

@@ -57,6 +57,9 @@ void adopt_orphans();
 /// Waits until it has no child left, and says how many there were.
 int reap_all();
 
+/// `unshare`, from within a new user namespace if this process lacks the right.
+bool unshare_as_any_user(int namespaces);
+
 /// Gives other threads and processes a turn.
 void pause_briefly();
 
