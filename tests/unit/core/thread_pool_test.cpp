@@ -74,14 +74,16 @@ TEST(ThreadPool, PassesAnExceptionToTheCallerAndGoesOn) {
 TEST(ThreadPool, AHostsTaskDoesTheSharesOfThoseThatAreLate) {
   const ScopedEnv env("GEMS_NUM_THREADS", "3");
   std::int64_t done = 0;
+  std::vector<std::int64_t> done_after_each;
   set_parallel_loop([&](int count, const std::function<void(int)>& task) {
     while (count-- > 0) {
       task(count);
-      EXPECT_EQ(done, 1000);
+      done_after_each.push_back(done);
     }
   });
   parallel_for(1000, 3, [&](std::int64_t begin, std::int64_t end) { done += end - begin; });
   set_parallel_loop(nullptr);
+  EXPECT_THAT(done_after_each, testing::ElementsAre(1000, 1000, 1000));
 }
 
 TEST(ThreadPool, AForkedChildGetsItsOwnWorkers) {

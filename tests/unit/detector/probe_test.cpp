@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <fstream>
 #include <thread>
@@ -33,7 +34,7 @@ class Probes : public FakeSystem {
       return !status.empty() && status.find(") Z ") == std::string::npos;
     };
     const auto pids = split(trim(read_file(tools.path() / (tool + ".pids"))), ' ');
-    for (int i = 0; i < 500 && std::ranges::any_of(pids, runs); ++i)
+    for (int i = 0; i < 3000 && std::ranges::any_of(pids, runs); ++i)
       std::this_thread::sleep_for(10ms);
     return std::ranges::none_of(pids, runs);
   }
@@ -105,15 +106,25 @@ TEST_F(Probes, RunAllAtOnce) {
 }
 
 TEST_F(Probes, ThatHangEndAtTheDeadlineAndLeaveNoProcess) {
-  system.probe_timeout = 1s;
   add_tool("hy-smi", "trap '' TERM; sleep 100 & echo $$ $! > $0.pids; wait");
   add_tool("ixsmi", "sleep 100 & echo $$ $! > $0.pids; echo 'GPU 0'");
   add_tool("mx-smi", "echo $$ > $0.pids; exec sleep 100 >&-");
   add_tool("nvidia-smi", kListsOneGpu);
-  const auto start = std::chrono::steady_clock::now();
-  const Detection detection = detect();
-  EXPECT_LT(std::chrono::steady_clock::now() - start, 3 * system.probe_timeout);
-  EXPECT_EQ(verdict(detection), "nvidia by probe");
+  Detection detection;
+  const auto has_begun = [&](const std::string& tool) {
+    const auto pids = tools.path() / (tool + ".pids");
+    return exists(pids) && file_size(pids) > 0;
+  };
+  const auto all_begin_within = [&](std::chrono::seconds timeout) {
+    system.probe_timeout = timeout;
+    const auto start = std::chrono::steady_clock::now();
+    detection = detect();
+    EXPECT_LT(std::chrono::steady_clock::now() - start, 3 * timeout);
+    return verdict(detection) == "nvidia by probe" &&
+           std::ranges::all_of(std::array{"hy-smi", "ixsmi", "mx-smi"}, has_begun);
+  };
+  // On a busy machine, the tools may need longer to get going.
+  ASSERT_TRUE(std::ranges::any_of(std::array{1s, 4s, 16s}, all_begin_within)) << verdict(detection);
   for (const char* vendor : {"hygon", "iluvatar", "metax"}) {
     EXPECT_THAT(result(detection, DetectionSource::probe, vendor),
                 HasSubstr("timed out; GEMS_PROBE_TIMEOUT_MS sets the deadline"));

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "runtime/core/elements.h"
 #include "runtime/core/file.h"
 #include "tests/support/sandbox.h"
+#include "tests/support/tensors.h"
 #include "tools/gems/files/tensor_file.h"
 
 namespace gems::test {
@@ -15,14 +15,6 @@ using cli::check_output;
 using cli::load_tensor;
 using cli::save_tensor;
 using testing::ElementsAre;
-
-/// The elements in row-major order.
-inline std::vector<double> values(const Tensor& tensor) {
-  std::vector<double> result;
-  for_each_index(tensor.shape(),
-                 [&](const Dims& index) { result.push_back(tensor.at(index).to_double()); });
-  return result;
-}
 
 /// A tensor that holds 0, 1, 2 and so on.
 inline Tensor counting(const Dims& shape, DType dtype = DType::f32) {
@@ -47,7 +39,7 @@ class FileTest : public testing::Test {
     save_tensor(path(name), tensor);
     const Tensor loaded = load_tensor(path(name));
     EXPECT_EQ(to_string(loaded), to_string(tensor));
-    EXPECT_EQ(values(loaded), values(tensor)) << to_string(tensor);
+    EXPECT_EQ(values_of(loaded), values_of(tensor)) << to_string(tensor);
   }
 
   /// Loading a file with these bytes must fail, and give the file and the cause.

@@ -29,21 +29,21 @@ class Npy : public FileTest {
 
 TEST_F(Npy, ReadsEachVersion) {
   for (const char major : {'\1', '\2', '\3'}) {
-    EXPECT_THAT(values(load(npy(header("|i1", "(2,)"), "\x07\xff", major))), ElementsAre(7, -1));
+    EXPECT_THAT(values_of(load(npy(header("|i1", "(2,)"), "\x07\xff", major))), ElementsAre(7, -1));
   }
   expect_bad(npy(header("|i1", "(0,)"), "", 4), "its format is version 4.0");
 }
 
 TEST_F(Npy, ReadsEitherByteOrder) {
-  EXPECT_THAT(values(load(npy(header("<i2", "(2,)"), "\1\2\3\4"))), ElementsAre(0x201, 0x403));
-  EXPECT_THAT(values(load(npy(header(">i2", "(2,)"), "\1\2\3\4"))), ElementsAre(0x102, 0x304));
-  EXPECT_THAT(values(load(npy(header(">f8", "()"), "\x3f\xf8\0\0\0\0\0\0"s))), ElementsAre(1.5));
+  EXPECT_THAT(values_of(load(npy(header("<i2", "(2,)"), "\1\2\3\4"))), ElementsAre(0x201, 0x403));
+  EXPECT_THAT(values_of(load(npy(header(">i2", "(2,)"), "\1\2\3\4"))), ElementsAre(0x102, 0x304));
+  EXPECT_THAT(values_of(load(npy(header(">f8", "()"), "\x3f\xf8\0\0\0\0\0\0"s))), ElementsAre(1.5));
 }
 
 TEST_F(Npy, ReadsFortranOrderAsStrides) {
   const Tensor tensor = load(npy(header("|u1", "(2, 3)", true), "\1\2\3\4\5\6"));
   EXPECT_EQ(tensor.strides(), (Dims{1, 2}));
-  EXPECT_THAT(values(tensor), ElementsAre(1, 3, 5, 2, 4, 6));
+  EXPECT_THAT(values_of(tensor), ElementsAre(1, 3, 5, 2, 4, 6));
   EXPECT_EQ(to_string(load(npy(header("<f4", "(3, 0)", true)))), "f32[3,0]");
 }
 
@@ -121,7 +121,7 @@ TEST_F(Npy, RejectsDamagedHeaders) {
 TEST_F(Npy, HasALimitForItsHeader) {
   std::string text = header("|u1", "(1,)");
   text.resize(1 << 20, ' ');
-  EXPECT_THAT(values(load(npy(text, "\7", 2))), ElementsAre(7));
+  EXPECT_THAT(values_of(load(npy(text, "\7", 2))), ElementsAre(7));
   expect_bad(npy(text + ' ', "\7", 2), "its header takes 1048577 bytes, and the limit is 1048576");
 }
 

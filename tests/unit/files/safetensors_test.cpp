@@ -35,8 +35,8 @@ class Safetensors : public FileTest {
 
 TEST_F(Safetensors, ReadsByName) {
   const std::string model = write_model();
-  EXPECT_THAT(values(load_tensor(model + ":weight")), ElementsAre(1.5));
-  EXPECT_THAT(values(load_tensor(model + ":bias:0")), ElementsAre(7, -1));
+  EXPECT_THAT(values_of(load_tensor(model + ":weight")), ElementsAre(1.5));
+  EXPECT_THAT(values_of(load_tensor(model + ":bias:0")), ElementsAre(7, -1));
 }
 
 TEST_F(Safetensors, ExplainsABadChoice) {
@@ -56,7 +56,7 @@ TEST_F(Safetensors, ReadsOnlyTheWantedTensor) {
                   entry("small", "U8", "[2]", kHuge, kHuge + 2) + "}");
   const std::string file = folder.write("m.safetensors", start);
   std::filesystem::resize_file(file, start.size() + kHuge + 2);
-  EXPECT_THAT(values(load_tensor(file + ":small")), ElementsAre(0, 0));
+  EXPECT_THAT(values_of(load_tensor(file + ":small")), ElementsAre(0, 0));
 }
 
 TEST_F(Safetensors, RoundTripsEachTypeAndShape) {
@@ -72,7 +72,7 @@ TEST_F(Safetensors, SavingKeepsAllElseAndAlignsIt) {
   const std::string model = write_model();
   expect_round_trip("m.safetensors:new", counting({2}, DType::f64));
   expect_round_trip("m.safetensors:bias:0", counting({1}, DType::i32));
-  EXPECT_THAT(values(load_tensor(model + ":weight")), ElementsAre(1.5));
+  EXPECT_THAT(values_of(load_tensor(model + ":weight")), ElementsAre(1.5));
   const std::string bytes = read_file(model);
   EXPECT_THAT(bytes, HasSubstr(R"("__metadata__":{"format":"pt"})"));
   EXPECT_THAT(bytes, HasSubstr(R"("bias:0":{"data_offsets":[16,20])"));
@@ -142,8 +142,9 @@ TEST_F(Safetensors, RejectsDamagedHeaders) {
 TEST_F(Safetensors, HasALimitForItsHeader) {
   std::string text = "{" + entry("a", "U8", "[1]", 0, 1) + "}";
   text.resize(100'000'000, ' ');
-  EXPECT_THAT(values(load_tensor(folder.write("x.safetensors", safetensors(text, "\7")).string())),
-              ElementsAre(7));
+  EXPECT_THAT(
+      values_of(load_tensor(folder.write("x.safetensors", safetensors(text, "\7")).string())),
+      ElementsAre(7));
   const auto longer = folder.write("y.safetensors", little_endian(100'000'001, 8) + "{");
   std::filesystem::resize_file(longer, 100'000'010);
   EXPECT_THAT([&] { load_tensor(longer.string()); },
@@ -156,7 +157,7 @@ TEST_F(Safetensors, HasALimitForNesting) {
            std::string(depth - 2, '[') + std::string(depth - 2, ']') + "}";
   };
   const auto file = folder.write("x.safetensors", safetensors("{" + nesting(64) + "}", "\7"));
-  EXPECT_THAT(values(load_tensor(file.string())), ElementsAre(7));
+  EXPECT_THAT(values_of(load_tensor(file.string())), ElementsAre(7));
   expect_bad(nesting(65), "\7", "its header nests more than 64 deep");
 }
 

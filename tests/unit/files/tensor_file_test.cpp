@@ -99,7 +99,7 @@ TEST_P(TensorFile, AFailedWriteLeavesTheOldFileAndNoDraft) {
     if (signal(SIGXFSZ, SIG_IGN) == SIG_ERR || setrlimit(RLIMIT_FSIZE, &limit) != 0) return false;
     return testing::Value([&] { save_tensor(file, counting({1000})); }, FailsIo("File too large"));
   }));
-  EXPECT_THAT(values(load_tensor(file)), ElementsAre(0, 1));
+  EXPECT_THAT(values_of(load_tensor(file)), ElementsAre(0, 1));
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
 }
 
