@@ -134,14 +134,15 @@ class Workshop {
 
 }  // namespace
 
-KernelOrder::KernelOrder(KernelText text, const Target& target)
-    : text_(std::move(text)), target_(target) {}
+KernelOrder::KernelOrder(KernelText text, const Target& target, std::optional<KernelForms> forms)
+    : text_(std::move(text)), target_(target), forms_(std::move(forms)) {}
 
 void KernelOrder::fulfil() {
   if (is_taken_.exchange(true)) return;
   try {
     const PinnedSettings as_ordered(settings_);
-    promise_.set_value(load_kernel(text_, settings_.check_bounds, target_));
+    const auto load = [&] { return load_kernel(text_, settings_.check_bounds, target_); };
+    promise_.set_value(load_and_record(load, [&] { return forms_; }));
   } catch (...) {
     promise_.set_exception(std::current_exception());
   }

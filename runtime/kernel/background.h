@@ -4,10 +4,12 @@
 #include <atomic>
 #include <future>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "runtime/core/settings.h"
+#include "runtime/kernel/bundle/recording.h"
 #include "runtime/kernel/kernel_text.h"
 #include "runtime/kernel/loaded_kernel.h"
 
@@ -17,8 +19,8 @@ namespace gems {
 /// thread that comes to it loads it.
 class KernelOrder {
  public:
-  /// The target must be that of a device.
-  KernelOrder(KernelText text, const Target& target);
+  /// The target must be that of a device. A recording gets `forms`, unless the kernel is refused.
+  KernelOrder(KernelText text, const Target& target, std::optional<KernelForms> forms = {});
 
   const std::string& ttir() const { return text_.ttir; }
   const DeviceState& device() const { return *target_.device; }
@@ -31,6 +33,7 @@ class KernelOrder {
  private:
   const KernelText text_;
   const Target& target_;
+  const std::optional<KernelForms> forms_;
   const Settings& settings_ = settings();
   std::atomic<bool> is_taken_ = false;
   std::promise<std::shared_ptr<const LoadedKernel>> promise_;

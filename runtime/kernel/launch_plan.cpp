@@ -45,13 +45,14 @@ Tensor LaunchPlan::temporary(const Dims& shape, DType type) {
   return stand_in(temporaries_.emplace_back(Tensor::placeholder(shape, type)), starts_.size() - 1);
 }
 
-void LaunchPlan::add(KernelText text, const Grid& grid, const LoadedKernel::Slots& values) {
-  orders_.push_back(std::make_shared<KernelOrder>(std::move(text), target_));
+void LaunchPlan::add(KernelText text, std::optional<KernelForms> forms, const Grid& grid,
+                     const LoadedKernel::Slots& values) {
+  orders_.push_back(std::make_shared<KernelOrder>(std::move(text), target_, std::move(forms)));
   steps_.push_back({grid, values});
 }
 
-void LaunchPlan::add_unrepeatable(KernelText text) {
-  add(std::move(text), {}, {});
+void LaunchPlan::add_unrepeatable(KernelText text, std::optional<KernelForms> forms) {
+  add(std::move(text), std::move(forms), {}, {});
   is_repeatable_ = false;
 }
 

@@ -29,11 +29,12 @@ class LaunchPlan {
   /// A tensor like this one and as aligned, which stands for the call's tensor of that number.
   Tensor stand_in(const Tensor& tensor, std::size_t number);
 
-  // What a `tl::Launcher` does with a plan.
+  // What a `tl::Launcher` does with a plan. `forms` is as for a `KernelOrder`.
   Tensor temporary(const Dims& shape, DType type);
-  void add(KernelText text, const Grid& grid, const LoadedKernel::Slots& values);
+  void add(KernelText text, std::optional<KernelForms> forms, const Grid& grid,
+           const LoadedKernel::Slots& values);
   /// A kernel to compile, whose launch must be checked each time.
-  void add_unrepeatable(KernelText text);
+  void add_unrepeatable(KernelText text, std::optional<KernelForms> forms);
 
   const std::vector<Order>& orders() const { return orders_; }
   /// Equal for plans of one call that do the same.

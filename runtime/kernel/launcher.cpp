@@ -55,15 +55,18 @@ void complete_key(detail::Binding& binding, const detail::Definition& kernel, co
 /// A bundle's maker can plan a built-in operator's call again, but knows of no other launch.
 enum class From : std::uint8_t { an_operator, elsewhere };
 
-void record(const detail::Definition& kernel, const detail::Binding& binding, From from) {
-  if (from == From::elsewhere || kernel.builtin.empty()) KernelForms(kernel, binding).record();
+/// What a recording, if there is one, must hear of a launch.
+std::optional<KernelForms> forms_of(const detail::Definition& kernel,
+                                    const detail::Binding& binding, From from) {
+  if (!is_recording_workload() || (from == From::an_operator && !kernel.builtin.empty())) return {};
+  return KernelForms(kernel, binding);
 }
 
 /// The kernel for a binding, whose key this completes. If this thread has not used it yet, `write`
-/// gives its text, and `note` adds it to a recording.
+/// gives its text, and `forms` is as for `load_and_record`.
 std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
                                                detail::Binding& binding, const Target& target,
-                                               const auto& write, const auto& note) {
+                                               const auto& write, const auto& forms) {
   const Settings& now = settings();
   complete_key(binding, kernel, target, now);
   auto& shortcuts = per_thread<Shortcuts>();
@@ -74,7 +77,7 @@ std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
     }
   }
   auto loaded =
-      load_and_record([&] { return load_kernel(write(), now.check_bounds, target); }, note);
+      load_and_record([&] { return load_kernel(write(), now.check_bounds, target); }, forms);
   if (shortcuts.size() >= 2 * now.max_loaded_kernels) shortcuts.clear();
   shortcuts[std::string(key_of(binding))] = loaded;
   return loaded;
@@ -85,7 +88,7 @@ std::shared_ptr<const LoadedKernel> kernel_for(const detail::Definition& kernel,
                                                From from) {
   return kernel_for(
       kernel, binding, target, [&] { return Trace::record(kernel, binding, target); },
-      [&] { record(kernel, binding, from); });
+      [&] { return forms_of(kernel, binding, from); });
 }
 
 void check_indices(const detail::Definition& kernel, const detail::Binding& binding,
@@ -129,8 +132,8 @@ void Launcher::submit(const detail::Definition& kernel, const Grid& grid,
          tensor->device().id(), device_.id());
   }
   if (plan_) {
-    if (is_recording_workload()) record(kernel, binding, From::an_operator);
-    plan_->add(Trace::record(kernel, binding, target_), grid, binding.values);
+    plan_->add(Trace::record(kernel, binding, target_),
+               forms_of(kernel, binding, From::an_operator), grid, binding.values);
     return;
   }
   const auto loaded = kernel_for(kernel, binding, target_, From::an_operator);
@@ -155,15 +158,14 @@ void Launcher::launch(std::string_view ttir, const Grid& grid,
     return;
   }
   if (plan_) {
-    if (is_recording_workload()) KernelForms(ttir).record();
-    plan_->add_unrepeatable({std::string(ttir)});
+    plan_->add_unrepeatable({std::string(ttir)}, KernelForms(ttir));
     return;
   }
   detail::Binding binding;
   binding.add_constant(XXH3_128bits(ttir.data(), ttir.size()));
   const auto loaded = kernel_for(
       {}, binding, target_, [&] { return KernelText{std::string(ttir)}; },
-      [&] { KernelForms(ttir).record(); });
+      [&] { return KernelForms(ttir); });
   if (!record_) {
     launch_on_current_stream(loaded, grid, arguments);
     return;
@@ -191,7 +193,7 @@ PreparedLaunch detail::prepare(const Definition& kernel, const Grid& grid, const
     return prepare_kernel(Trace::record(kernel, binding, target), device, grid, binding.values,
                           std::move(tensors));
   };
-  return load_and_record(load, [&] { record(kernel, binding, From::elsewhere); });
+  return load_and_record(load, [&] { return forms_of(kernel, binding, From::elsewhere); });
 }
 
 std::string detail::trace(const Definition& kernel, const Binding& binding) {

@@ -16,7 +16,7 @@ class CompiledKernel::Variants {
   using Handle = std::shared_ptr<const LoadedKernel>;
 
   Variants(std::string_view ttir, Device device) : text_{std::string(ttir)}, device_(device) {
-    name_ = load_and_record([&] { return current()->name; }, [&] { KernelForms(ttir).record(); });
+    name_ = load_and_record([&] { return current()->name; }, [&] { return KernelForms(ttir); });
   }
   Variants(const Variants&) = delete;
   ~Variants() {

@@ -1,6 +1,7 @@
 // Recording a workload: a line of JSON for each call and each kernel that a bundle must serve.
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -50,10 +51,14 @@ class KernelForms {
   std::vector<Form> forms_;
 };
 
-/// Gives what `load` does, and calls `record` if that has its kernel or merely lacks it. One that
-/// is refused, such as a tuner's candidate that is too large, could be in no bundle.
-auto load_and_record(const auto& load, const auto& record) {
+/// Gives what `load` does. If that has its kernel or merely lacks it, a recording gets any forms
+/// that `forms_of_it` gives. A kernel that is refused, such as a tuner's candidate that is too
+/// large, could be in no bundle.
+auto load_and_record(const auto& load, const auto& forms_of_it) {
   if (!is_recording_workload()) return load();
+  const auto record = [&] {
+    if (const std::optional<KernelForms> forms = forms_of_it()) forms->record();
+  };
   try {
     auto loaded = load();
     record();

@@ -99,7 +99,11 @@ TEST_F(Workload, LeavesOutAKernelThatIsRefused) {
   bundle_of([&] {
     const Registration own = register_implementation(
         "neg", {.name = "neg.own", .vendors = {Device().vendor()}, .kernel = malformed});
-    EXPECT_THAT([&] { neg(x); }, Fails(ErrorCode::compile_failed, "is refused"));
+    const auto is_refused = Fails(ErrorCode::compile_failed, "is refused");
+    EXPECT_THAT([&] { neg(x); }, is_refused);
+    EXPECT_THAT([&] { prepare_call("neg", {x}); }, is_refused);
+    compile_ahead("neg", {x});
+    EXPECT_THAT(finish_compiling, is_refused);
     abs(x);
   });
   EXPECT_THAT(read_file(workload), testing::Not(testing::HasSubstr("no IR")));
@@ -118,6 +122,18 @@ TEST_F(Workload, HasPreparedCalls) {
     prepare_call("layer_norm", {x, Dims{67}, arg("out", y)}).launch();
     return y;
   });
+}
+
+TEST_F(Workload, HasTheKernelOfAnImplementationThatIsOnlyPrepared) {
+  const tl::Kernel kernel("scale", scale);
+  const Registration own = register_implementation(
+      "neg", {.name = "neg.own",
+              .vendors = {Device().vendor()},
+              .kernel = [&](const Call& call, const tl::Launcher& launcher) {
+                launcher.launch(kernel, {6}, call.tensor(0), *call.out, 335, -3);
+              }});
+  deploy(bundle_of([&] { prepare_call("neg", {x}); }));
+  EXPECT_THAT(values_of(neg(filled(f32, {5, 67}, 1))), Each(-3));
 }
 
 TEST_F(Workload, HasTheProgramsOwnKernelsAndImplementations) {
