@@ -98,6 +98,14 @@ def test_functions_of_two(dtype):
 
 
 @pytest.mark.parametrize("dtype", PRECISIONS)
+def test_a_power_has_the_sign_of_its_whole_exponent(dtype):
+    x = torch.tensor([-1, -1, -1, -1, -2, -2, -0.0, 1], dtype=dtype)
+    n = torch.tensor([2**24 + 1, 2**24 + 2, 2**31 - 1, -(2**31), 2**25 + 1, 3, -3, 2**24 + 1]).int()
+    wanted = torch.tensor([-1, 1, -1, 1, -INF, -8, -INF, 1], dtype=dtype)
+    assert torch.equal(*evaluate({"libdevice.pow(x, n)": wanted}, x=x, n=n).values(), wanted)
+
+
+@pytest.mark.parametrize("dtype", PRECISIONS)
 def test_exponents(dtype):
     x, _ = inputs(dtype)
     reach = 2 * round(math.log2(torch.finfo(dtype).max)) + 60

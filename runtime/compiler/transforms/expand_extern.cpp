@@ -29,7 +29,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"trunc"},
     {"atan2", "rr:r"}, {"copysign", "rr:r"}, {"fma", "rrr:r"},
     {"rint", "r:r", "math.roundeven"}, {"fmod", "rr:r", "arith.remf"},
-    {"pow", "rr:r", "math.powf"}, {"pow", "ri:r", "math.powf"},
+    {"pow", "rr:r", "math.powf"}, {"pow", "ri:r"},
     {"popc", "n:i", "math.ctpop"}, {"clz", "n:i", "math.ctlz"}, {"brev", "n:n", "-"},
     {"cospi", "r:r", "-"}, {"sinpi", "r:r", "-"}, {"exp10", "r:r", "-"}, {"lgamma", "r:r", "-"},
     {"tgamma", "r:r", "-"}, {"j0", "r:r", "-"}, {"j1", "r:r", "-"}, {"y0", "r:r", "-"},
@@ -73,15 +73,25 @@ Value by_half_turns(Arithmetic& build, StringRef name, Value x) {
   return build.select(build.compare(arith::CmpFPredicate::OEQ, result, zero), zero, result);
 }
 
+/// An odd exponent can become even as a real, so the sign comes from the integer.
+Value whole_power(Arithmetic& build, Value x, Value n) {
+  const Type element = getElementTypeOrSelf(x);
+  const Value base = build.resize(x, build.widened(element));
+  const Value power = build.op<math::PowFOp>(base, build.op<arith::SIToFPOp>(base.getType(), n));
+  const Value is_odd = build.compare(Arithmetic::Predicate::ne, build.bit_and(n, 1), 0);
+  return build.resize(build.select(is_odd, build.op<math::CopySignOp>(power, base), power),
+                      element);
+}
+
 Value call(Arithmetic& build, const Function& function, tt::ExternOp op) {
-  Values operands = op.getOperands();
+  const Values operands = op.getOperands();
   if (function.name == "brev") return reverse_bits(build, operands[0]);
   if (function.name.ends_with("pi")) return by_half_turns(build, function.name, operands[0]);
   if (function.operation == "-") {
     return tt::ExternOp::create(build, op.getType(), operands, function.name);
   }
+  if (function.signature == "ri:r") return whole_power(build, operands[0], operands[1]);
   const Type type = operands[0].getType();
-  if (function.signature == "ri:r") operands[1] = build.op<arith::SIToFPOp>(type, operands[1]);
   const std::string name =
       function.operation.empty() ? "math." + function.name.str() : function.operation.str();
   Operation* computed = build.insert(

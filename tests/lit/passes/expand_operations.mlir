@@ -1,5 +1,6 @@
 // RUN: split-file --leading-lines %s %t
 // RUN: %compiler %t/known --pass expand-operations | FileCheck %t/known
+// RUN: %compiler %t/power --pass expand-operations | FileCheck %t/power
 // RUN: not %compiler %t/unknown --pass expand-operations 2>&1 | FileCheck %t/unknown
 // RUN: not %compiler %t/types --pass expand-operations 2>&1 | FileCheck %t/types
 // RUN: not %compiler %t/formats --pass expand-operations 2>&1 | FileCheck %t/formats
@@ -32,6 +33,15 @@ tt.func @f(%x: f32, %y: f32, %t: tensor<4xf32>, %p: !tt.ptr<f32>, %flag: !tt.ptr
   // CHECK: tt.atomic_rmw or, acquire, sys
   // CHECK: scf.condition
   %6 = tt.atomic_poll acquire, sys, %flag, %n : !tt.ptr<i32>, i32 -> i1
+  tt.return
+}
+
+//--- power
+tt.func @f(%x: f16, %n: i32, %p: !tt.ptr<f16>) {
+  // CHECK: arith.sitofp {{.*}} : i32 to f32
+  // CHECK: math.copysign
+  %0 = tt.extern_elementwise %x, %n {symbol = "gems_pow"} : (f16, i32) -> f16
+  tt.store %p, %0 : !tt.ptr<f16>
   tt.return
 }
 

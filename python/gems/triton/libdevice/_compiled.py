@@ -2,7 +2,7 @@
 
 import triton.language as tl
 
-from gems.triton.libdevice._define import INTEGER, REAL, extern
+from gems.triton.libdevice._define import INTEGER, REAL, by_exponent, extern
 
 acos = extern("acos", REAL)
 acosh = extern("acosh", REAL)
@@ -48,7 +48,7 @@ copysign = extern("copysign", REAL, REAL)
 fmod = extern("fmod", REAL, REAL)
 hypot = extern("hypot", REAL, REAL)
 nextafter = extern("nextafter", REAL, REAL)
-pow = extern("pow", REAL, REAL)
+pow = by_exponent(extern("pow", REAL, REAL), extern("pow", REAL, tl.int32))
 remainder = extern("remainder", REAL, REAL)
 
 fma = extern("fma", REAL, REAL, REAL)

@@ -25,6 +25,18 @@ def extern(name: str, *operands: Any, result: Any = None) -> Builtin:
     return _builtin(name, operands, emit)
 
 
+def by_exponent(real: Builtin, whole: Builtin) -> Builtin:
+    """Takes `whole` for exponents that are a tensor of i32, which a real could not hold."""
+
+    def function(*arguments: Any, _semantic: Any) -> Any:
+        is_whole = any(isinstance(n, tl.tensor) and n.dtype.is_int32() for n in arguments[1:])
+        return (whole if is_whole else real)(*arguments, _semantic=_semantic)
+
+    function.__name__ = function.__qualname__ = real.__name__
+    builtin: Builtin = tl.core.builtin(function)
+    return builtin
+
+
 def takes(*operands: Any, **constants: Any) -> Callable[[Any], Builtin]:
     """For a `triton.jit` function, which then gets tensors of one shape and of these types."""
 
