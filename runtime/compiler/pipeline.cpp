@@ -174,6 +174,9 @@ std::string Pipeline::run_passes(const KernelSource& source,
                                  const std::vector<std::string>& names) {
   const auto module = state_->parse(source);
   for (const std::string& name : names) {
+    if (module.get().getBody()->empty() && name != "check-kernel") {
+      fail(ErrorCode::compile_failed, "The module is empty, so '{}' has no kernel.", name);
+    }
     const auto stage = llvm::find_if(state_->stages, [&](auto& each) { return each.name == name; });
     if (stage == state_->stages.end()) fail(ErrorCode::usage, "There is no pass '{}'.", name);
     state_->run(*stage, *module, /*verify=*/true);

@@ -65,7 +65,7 @@ Capabilities types_in(ModuleOp module) {
 }
 
 KernelBinary describe_kernel(ModuleOp module, const Reports& reports) {
-  auto kernel = *module.getOps<tt::FuncOp>().begin();
+  auto kernel = tt::kernel_in(module);
   KernelBinary binary;
   binary.name = kernel.getName().str();
   binary.cost = static_cast<std::int64_t>(std::min(20 + cycles_in(kernel), 1e9));

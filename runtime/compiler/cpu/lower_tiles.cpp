@@ -341,7 +341,7 @@ class KernelLowering {
 };
 
 void lower_module(ModuleOp module, const Machine& machine) {
-  auto kernel = *module.getOps<tt::FuncOp>().begin();
+  auto kernel = tt::kernel_in(module);
   kernel.walk([](tt::BarrierOp barrier) { barrier.erase(); });  // A program is one thread.
   fold_accumulators(kernel);
   Emitter emit(kernel);

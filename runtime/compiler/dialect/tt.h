@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mlir/Bytecode/BytecodeOpInterface.h>
+#include <mlir/IR/BuiltinOps.h>
 #include <mlir/IR/BuiltinTypes.h>
 #include <mlir/IR/Dialect.h>
 #include <mlir/IR/OpDefinition.h>
@@ -62,3 +63,10 @@ mlir::Type mask_of(mlir::Type pointers);
 #include <tt_types.h.inc>
 #define GET_OP_CLASSES
 #include <tt_ops.h.inc>
+
+namespace gems::tt {
+
+/// Of a module that has passed `check-kernel`.
+inline FuncOp kernel_in(mlir::ModuleOp module) { return *module.getOps<FuncOp>().begin(); }
+
+}  // namespace gems::tt

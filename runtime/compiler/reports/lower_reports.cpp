@@ -300,7 +300,7 @@ class ReportLowering {
 };
 
 void lower_module(ModuleOp module, Reports& reports) {
-  auto kernel = *module.getOps<tt::FuncOp>().begin();
+  auto kernel = tt::kernel_in(module);
   reports.sites.clear();
   SmallVector<Operation*> reporters;
   kernel.walk([&](Operation* op) {

@@ -205,7 +205,7 @@ Block& declare_kernel(WorkGroup& group, tt::FuncOp kernel) {
 }
 
 LogicalResult lower_module(ModuleOp module, const Gpu& gpu) {
-  auto kernel = *module.getOps<tt::FuncOp>().begin();
+  auto kernel = tt::kernel_in(module);
   const StepAnalysis steps(kernel);
   const std::optional<GroupShape> shape = choose_group(kernel, steps, gpu);
   if (!shape) return failure();

@@ -178,7 +178,7 @@ LogicalResult keep_fp8_as_bits(ModuleOp module) {
     return WalkResult::advance();
   });
   if (result.wasInterrupted()) return failure();
-  auto kernel = *module.getOps<tt::FuncOp>().begin();
+  auto kernel = tt::kernel_in(module);
   kernel.getFunctionType().walk([&](Type type) { found = found || tt::is_fp8(type); });
   if (!found) return success();
 
