@@ -1,15 +1,16 @@
 #include "runtime/kernel/compiler_client.h"
 
 #include <dlfcn.h>
+#include <semaphore.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <condition_variable>
 #include <csignal>
 #include <memory>
+#include <mutex>
 
 #include "runtime/core/cpu_count.h"
 #include "runtime/core/error.h"
@@ -156,24 +157,17 @@ class IdleCompilers {
 };
 
 /// Bounds the compilers at work, and so their memory, however many threads need one.
+/// A `std::condition_variable` would make libgems need GCC 12's libstdc++.
 class Seats {
  public:
-  void lock() {
-    std::unique_lock lock(mutex_);
-    has_room_.wait(lock, [&] { return free_ > 0; });
-    --free_;
-  }
+  Seats() { sem_init(&free_, /*pshared=*/0, most_compilers()); }
+  Seats(const Seats&) = delete;
 
-  void unlock() {
-    const std::scoped_lock lock(mutex_);
-    ++free_;
-    has_room_.notify_one();
-  }
+  void lock() { TEMP_FAILURE_RETRY(sem_wait(&free_)); }
+  void unlock() { sem_post(&free_); }
 
  private:
-  std::mutex mutex_;
-  std::condition_variable has_room_;
-  int free_ = most_compilers();
+  sem_t free_{};
 };
 
 std::unique_ptr<Compiler> hire(const fs::path& program) {

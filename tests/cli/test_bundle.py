@@ -298,3 +298,10 @@ def test_libgems_is_under_6_mb_stripped_with_every_driver(gems):
         assert "this build of Gems has no" not in " ".join(out.split())
     subprocess.run(["strip", "-o", "stripped.so", gems.library], check=True)
     assert Path("stripped.so").stat().st_size < 6_000_000
+
+
+def test_libgems_and_the_command_ask_nothing_of_gcc_12s_library(gems):
+    for file in (gems.library, gems.program):
+        versions = subprocess.check_output(["readelf", "--version-info", file], text=True)
+        assert "GLIBCXX_3.4.2" in versions
+        assert "GLIBCXX_3.4.30" not in versions
