@@ -13,6 +13,7 @@
 
 #include "runtime/core/error.h"
 #include "runtime/core/text.h"
+#include "runtime/core/thread.h"
 
 namespace gems {
 namespace {
@@ -21,31 +22,15 @@ namespace {
   fail(ErrorCode::io, "Cannot {} '{}': {}.", action, path.string(), system_message(error));
 }
 
-/// Besides failing, a write to a closed pipe or past the limit on file sizes raises a signal, which
-/// would end the host. This holds those back on this thread.
-class WriteSignals {
- public:
-  WriteSignals() {
-    sigemptyset(&both_);
-    sigaddset(&both_, SIGPIPE);
-    sigaddset(&both_, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &both_, &outer_);
-  }
-  WriteSignals(const WriteSignals&) = delete;
-  ~WriteSignals() { pthread_sigmask(SIG_SETMASK, &outer_, nullptr); }
-
-  /// After a write has failed. It keeps `errno`.
-  void discard() const {
-    const int error = errno;
-    const timespec no_wait{};
-    if (error == EPIPE || error == EFBIG) sigtimedwait(&both_, nullptr, &no_wait);
-    errno = error;
-  }
-
- private:
-  sigset_t both_{};
-  sigset_t outer_{};
-};
+/// Besides failing, a write to a closed pipe or past the limit on file sizes raises one of these,
+/// which would end the host.
+sigset_t signals_of_writes() {
+  sigset_t both;
+  sigemptyset(&both);
+  sigaddset(&both, SIGPIPE);
+  sigaddset(&both, SIGXFSZ);
+  return both;
+}
 
 }  // namespace
 
@@ -53,30 +38,32 @@ Descriptor::~Descriptor() {
   if (fd_ >= 0) close(fd_);
 }
 
-std::string read_file(const std::filesystem::path& path) {
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail_io("read", path, errno);
   std::string bytes;
   std::array<char, 16384> chunk;
-  while (true) {
-    const ssize_t count = read(file.get(), chunk.data(), chunk.size());
+  while (bytes.size() <= most_bytes) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), chunk.data(), chunk.size()));
+    if (count < 0) fail_io("read", path, errno);
     if (count == 0) return bytes;
-    if (count > 0) {
-      bytes.append(chunk.data(), count);
-    } else if (errno != EINTR) {
-      fail_io("read", path, errno);
-    }
+    bytes.append(chunk.data(), count);
   }
+  fail(ErrorCode::io, "'{}' is longer than {}, which is the limit.", path.string(),
+       size_in_words(most_bytes));
 }
 
 bool write_all(int fd, std::string_view bytes) {
-  const WriteSignals signals;
+  const sigset_t signals = signals_of_writes();
+  const BlockedSignals blocked(signals);
   while (!bytes.empty()) {
     const ssize_t count = write(fd, bytes.data(), bytes.size());
     if (count >= 0) {
       bytes.remove_prefix(count);
-    } else if (errno != EINTR) {
-      signals.discard();
+    } else if (const int error = errno; error != EINTR) {
+      const timespec no_wait{};
+      if (error == EPIPE || error == EFBIG) sigtimedwait(&signals, nullptr, &no_wait);
+      errno = error;
       return false;
     }
   }

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <initializer_list>
 #include <string>
@@ -28,8 +29,8 @@ class Descriptor {
   int fd_;
 };
 
-/// The whole of a file. Throws `io`.
-std::string read_file(const std::filesystem::path& path);
+/// The whole of a file. Throws `io`, also at a limit, since a pipe or a device may have no end.
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes = SIZE_MAX);
 
 /// Writes all of `bytes`. On failure returns false, with `errno` set, and raises no signal.
 bool write_all(int fd, std::string_view bytes);

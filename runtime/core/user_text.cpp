@@ -1,11 +1,6 @@
 #include "runtime/core/user_text.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <cerrno>
 
 #include "runtime/core/error.h"
 #include "runtime/core/escape.h"
@@ -16,24 +11,6 @@ namespace gems {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// It stops at the limit, since a pipe or a device may have no end.
-std::string read_up_to(const fs::path& path, std::size_t most_bytes) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string bytes;
-  std::array<char, 16384> chunk;
-  while (bytes.size() <= most_bytes) {
-    const ssize_t count =
-        file ? TEMP_FAILURE_RETRY(read(file.get(), chunk.data(), chunk.size())) : -1;
-    if (count < 0) {
-      fail(ErrorCode::io, "Cannot read '{}': {}.", path.string(), system_message(errno));
-    }
-    if (count == 0) return bytes;
-    bytes.append(chunk.data(), count);
-  }
-  fail(ErrorCode::io, "'{}' is longer than {}, which is the limit.", path.string(),
-       size_in_words(most_bytes));
-}
 
 std::string with_plain_line_ends(std::string_view text) {
   std::string result;
@@ -71,7 +48,7 @@ std::size_t end_of_string(std::string_view text, std::size_t start) {
 
 std::string read_text(const fs::path& file, std::size_t most_bytes) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  std::string text = with_plain_line_ends(read_up_to(file, most_bytes));
+  std::string text = with_plain_line_ends(read_file(file, most_bytes));
   check_encoding(text, file);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;

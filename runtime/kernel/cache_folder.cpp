@@ -78,11 +78,48 @@ fs::path if_trusted(const fs::path& folder) {
   return real;
 }
 
-/// Empty, with a warning, if nothing names one.
+/// Empty if nothing names one: with a warning, unless no cache is wanted.
 const fs::path& root() {
   const fs::path& folder = settings().cache_dir;
-  if (folder.empty()) warn_cache_unusable("Neither HOME nor XDG_CACHE_HOME is set.");
+  if (folder.empty() && settings().cache_max_bytes > 0) {
+    warn_cache_unusable("Neither HOME nor XDG_CACHE_HOME is set.");
+  }
   return folder;
+}
+
+/// Returns the bytes that are left.
+std::int64_t trim(const fs::path& folder, std::int64_t limit) {
+  constexpr std::time_t kAbandonedAfter = 3600;
+  struct File {
+    std::pair<std::time_t, long> used;
+    std::int64_t size;
+    fs::path path;
+  };
+  std::vector<File> files;
+  std::int64_t total = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator each(folder, error), end; !error && each != end;
+       each.increment(error)) {
+    const bool is_draft = each->path().filename().native().starts_with(kDraftPrefix);
+    if (!is_draft && !is_cache_entry(each->path())) continue;
+    struct stat status{};
+    if (lstat(each->path().c_str(), &status) != 0) continue;
+    if (is_draft && status.st_mtime + kAbandonedAfter < std::time(nullptr)) {
+      unlink(each->path().c_str());
+      continue;
+    }
+    const std::int64_t size = std::max<std::int64_t>(status.st_size, status.st_blocks * 512);
+    files.push_back({{status.st_mtime, status.st_mtim.tv_nsec}, size, each->path()});
+    total += size;
+  }
+  if (total <= limit) return total;
+  std::ranges::sort(files, {}, &File::used);
+  // A little more than needed, so that the next few writes need no scan.
+  for (auto file = files.begin(); file != files.end() && total > limit - limit / 8; ++file) {
+    unlink(file->path.c_str());
+    total -= file->size;
+  }
+  return total;
 }
 
 }  // namespace
@@ -114,6 +151,13 @@ bool is_trusted(const struct stat& file) {
   return settings().cache_trust || (is_ours(file) && (file.st_mode & (S_IWGRP | S_IWOTH)) == 0);
 }
 
+bool is_cache_entry(const fs::path& file) {
+  const fs::path kind = file.extension();
+  return (kind == ".so" || kind == ".ttir" || kind == ".json") &&
+         file.stem().native().size() == kDigestLength &&
+         file.filename().native().find_first_not_of("0123456789abcdef") == kDigestLength;
+}
+
 mode_t cache_file_mode() { return settings().cache_trust ? 0666 : 0644; }
 
 void warn_cache_unusable(std::string_view cause) {
@@ -123,39 +167,14 @@ void warn_cache_unusable(std::string_view cause) {
                         cause));
 }
 
-std::int64_t trim_cache_part(const fs::path& folder, std::int64_t limit) {
-  constexpr std::time_t kAbandonedAfter = 3600;
-  struct File {
-    std::pair<std::time_t, long> used;
-    std::int64_t size;
-    fs::path path;
-  };
-  std::vector<File> files;
-  std::int64_t total = 0;
-  std::error_code error;
-  for (fs::recursive_directory_iterator each(folder, error), end; !error && each != end;
-       each.increment(error)) {
-    const std::string name = each->path().filename();
-    const bool is_draft = name.starts_with(kDraftPrefix);
-    const bool is_entry = name.find_first_not_of("0123456789abcdef") == kDigestLength;
-    struct stat status{};
-    if ((!is_draft && !is_entry) || lstat(each->path().c_str(), &status) != 0) continue;
-    if (is_draft && status.st_mtime + kAbandonedAfter < std::time(nullptr)) {
-      unlink(each->path().c_str());
-      continue;
-    }
-    const std::int64_t size = std::max<std::int64_t>(status.st_size, status.st_blocks * 512);
-    files.push_back({{status.st_mtime, status.st_mtim.tv_nsec}, size, each->path()});
-    total += size;
-  }
-  if (total <= limit) return total;
-  std::ranges::sort(files, {}, &File::used);
-  // A little more than needed, so that the next few writes need no scan.
-  for (auto file = files.begin(); file != files.end() && total > limit - limit / 8; ++file) {
-    unlink(file->path.c_str());
-    total -= file->size;
-  }
-  return total;
+// Other processes write too, so each counts on an eighth of the limit at most.
+void CacheRoom::take(const fs::path& folder, std::int64_t limit, std::size_t written) {
+  constexpr std::size_t kBlock = 4096;
+  const Settings* now = &settings();
+  room_ -= static_cast<std::int64_t>((written + kBlock - 1) / kBlock * kBlock);
+  if (room_ >= 0 && scanned_under_ == now) return;
+  room_ = std::min(limit - trim(folder, limit), limit / 8);
+  scanned_under_ = now;
 }
 
 }  // namespace gems

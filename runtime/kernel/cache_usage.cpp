@@ -3,20 +3,11 @@
 #include "runtime/core/error.h"
 #include "runtime/core/settings.h"
 #include "runtime/kernel/cache_folder.h"
-#include "runtime/kernel/digest.h"
 
 namespace gems {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Each of our files is called by a digest. The folder may be one that holds others too.
-bool is_ours(const fs::path& file) {
-  const fs::path kind = file.extension();
-  return (kind == ".so" || kind == ".ttir" || kind == ".json") &&
-         file.stem().native().size() == kDigestLength &&
-         file.filename().native().find_first_not_of("0123456789abcdef") == kDigestLength;
-}
 
 /// Follows no link below `folder`. Other processes may remove files meanwhile.
 CacheUsage::Files sweep(const fs::path& folder, bool removes) {
@@ -25,7 +16,7 @@ CacheUsage::Files sweep(const fs::path& folder, bool removes) {
   for (fs::recursive_directory_iterator each(folder, error), end; !error && each != end;
        each.increment(error)) {
     std::error_code gone;
-    if (!is_ours(each->path()) || !fs::is_regular_file(each->symlink_status(gone))) continue;
+    if (!is_cache_entry(each->path()) || !fs::is_regular_file(each->symlink_status(gone))) continue;
     const auto size = static_cast<std::int64_t>(each->file_size(gone));
     if (gone) continue;
     if (removes && !fs::remove(each->path(), error) && error) {

@@ -9,8 +9,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-#include <atomic>
 #include <charconv>
 
 #include "runtime/core/error.h"
@@ -48,19 +46,6 @@ std::optional<KernelBinary> parse_entry(std::string_view bytes, const std::strin
   auto binary = KernelBinary::decode(contents.substr(code_size));
   if (binary) binary->code = contents.substr(0, code_size);
   return binary;
-}
-
-/// Scans the folder only when this process's writes may have filled it. Other processes write too,
-/// so each counts on an eighth of the limit at most.
-void keep_bounded(const fs::path& folder, std::int64_t written) {
-  static std::atomic<const Settings*> scanned_under = nullptr;
-  static std::atomic<std::int64_t> room = 0;
-  const Settings* now = &settings();
-  room -= written;
-  if (room >= 0 && scanned_under == now) return;
-  const std::int64_t limit = now->cache_max_bytes;
-  room = std::min(limit - trim_cache_part(folder, limit), limit / 8);
-  scanned_under = now;
 }
 
 }  // namespace
@@ -111,7 +96,8 @@ fs::path write_cached(const std::string& key, const KernelBinary& binary) {
     warn_cache_unusable(error.what());
     return {};
   }
-  keep_bounded(folder, static_cast<std::int64_t>(entry.size() + kDigestLength));
+  static constinit CacheRoom room;
+  room.take(folder, settings().cache_max_bytes, entry.size() + kDigestLength);
   return file;
 }
 

@@ -214,11 +214,10 @@ const std::filesystem::path* check_obtainable(const KernelText& text, const Targ
     return item->file;
   }
   const Toolchain toolchain(target);
+  if (toolchain.obstacle().empty()) return nullptr;
   const std::string key = toolchain.key({text.ttir, settings().check_bounds});
-  if (toolchain.obstacle().empty() || immortal<MemoryCache>().contains(id_on_device(key, target)) ||
-      read_cached(key)) {
+  if (immortal<MemoryCache>().contains(id_on_device(key, target)) || read_cached(key))
     return nullptr;
-  }
   throw missing(shelf, toolchain, target);
 }
 

@@ -19,24 +19,26 @@ struct Attempt {
 /// In the order in which they are made. Without bundles it takes no lock and no heap memory.
 SmallVector<Attempt, 4> attempts_at(const Router& router, const Choice& choice);
 
-/// Calls `body` with a router that plans in one way after another, until the kernels can be had.
-/// Only an implementation's last kernel may change an input, so starting again does no harm.
+/// Calls `body` with a router that plans in that way.
+void make_attempt(Router& router, const Attempt& way, const std::invocable<Router&> auto& body) {
+  if (way.target == &router.target && !way.for_odd_sizes) {
+    router.use(way.knobs);
+    body(router);
+    return;
+  }
+  Router other = router.on(*way.target);
+  other.plans_for_odd_sizes = way.for_odd_sizes;
+  other.use(way.knobs);
+  body(other);
+}
+
+/// Makes one after another, until the kernels can be had. Only an implementation's last kernel may
+/// change an input, so starting again does no harm.
 void attempt(Router& router, const Choice& choice, const std::invocable<Router&> auto& body) {
-  const auto make = [&](const Attempt& way) {
-    if (way.target == &router.target && !way.for_odd_sizes) {
-      router.use(way.knobs);
-      body(router);
-      return;
-    }
-    Router other = router.on(*way.target);
-    other.plans_for_odd_sizes = way.for_odd_sizes;
-    other.use(way.knobs);
-    body(other);
-  };
   const auto ways = attempts_at(router, choice);
   for (std::size_t i = 0; i + 1 < ways.size(); ++i) {
     try {
-      make(ways[i]);
+      make_attempt(router, ways[i], body);
       return;
     } catch (const NoKernel&) {
       continue;
@@ -45,7 +47,7 @@ void attempt(Router& router, const Choice& choice, const std::invocable<Router&>
       if (error.code() != ErrorCode::compile_failed) throw;
     }
   }
-  make(ways.back());
+  make_attempt(router, ways.back(), body);
 }
 
 }  // namespace gems

@@ -93,7 +93,7 @@ void run_recorded(const Entry& op, const Candidates& candidates, Call& call) {
 
 /// Whether there is neither a stream nor a recorder to think of.
 bool is_plain(Device device) {
-  return !Queue::is_any_scoped() && !is_recording() &&
+  return !Queue::is_any_scoped() && !has_call_recorder() &&
          (device == Device() || !DeviceState::of(device).has_streams);
 }
 

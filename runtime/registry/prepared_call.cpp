@@ -74,7 +74,7 @@ class PreparedCall final : public PreparedLaunch::State {
       resolve();
     const bool fits =
         addresses == own_addresses.data() ? is_own_admitted_ : places_.admit(addresses);
-    if (plan_ && fits && is_plain_ && !is_recording() && !Queue::is_any_scoped()) [[likely]] {
+    if (plan_ && fits && is_plain_ && !has_call_recorder() && !Queue::is_any_scoped()) [[likely]] {
       plan_->run(addresses);
       tally_.count(route_);
     } else {
@@ -120,7 +120,7 @@ class PreparedCall final : public PreparedLaunch::State {
   }
 
   [[gnu::noinline]] void launch_with_care(void* const* addresses, bool fits) {
-    if (!plan_ || !fits || is_recording() || Queue::deferring(state_)) {
+    if (!plan_ || !fits || has_call_recorder() || Queue::deferring(state_)) {
       std::optional<PreparedUse::Scope> scope;
       if (lasting_use) scope.emplace(*lasting_use, is_captured(state_));
       dispatch_into(op_, at(addresses));
@@ -207,11 +207,10 @@ void compile_ahead(std::string_view op, const std::vector<NamedArgument>& argume
   Router router(entry, *candidates, dry.call(), Target::of(device));
   const Choice choice = router.next();
   if (!choice.launches_kernels()) return;
-  const Attempt first = attempts_at(router, choice)[0];
-  Router planner = router.on(*first.target);
-  planner.use(first.knobs);
-  const LaunchPlan plan = planner.plan(choice);
-  for (const Order& order : plan.orders()) fulfil_later(order);
+  make_attempt(router, attempts_at(router, choice)[0], [&](const Router& planner) {
+    const LaunchPlan plan = planner.plan(choice);
+    for (const Order& order : plan.orders()) fulfil_later(order);
+  });
 }
 
 }  // namespace gems

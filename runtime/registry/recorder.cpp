@@ -45,7 +45,7 @@ void file(CallRecord& record, Clock::time_point start) {
 }  // namespace
 
 RecordedCall::RecordedCall(const Call& call) {
-  if (!is_recording()) return;
+  if (!has_call_recorder()) return;
   record_ = {.op = std::string(call.op),
              .device = call.device(),
              .thread = static_cast<std::uint64_t>(gettid())};

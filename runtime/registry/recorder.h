@@ -11,7 +11,7 @@ namespace gems {
 
 inline constinit std::atomic<int> recorder_count = 0;
 
-inline bool is_recording() { return recorder_count.load(std::memory_order_relaxed) > 0; }
+inline bool has_call_recorder() { return recorder_count.load(std::memory_order_relaxed) > 0; }
 
 /// Times a call from now to the end of the scope, and gives it to every `CallRecorder`.
 class RecordedCall {

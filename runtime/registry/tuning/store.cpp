@@ -121,8 +121,10 @@ fs::path write_tuning(std::string_view op, const StoredTuning& tuning) {
     fs::path file = folder_of(op, all) / name_for(tuning.key);
     if (is_of_later_format(parse(file), file)) return {};
     make_cache_folder(file.parent_path());
-    replace_file(file, {json.dump(2), "\n"}, cache_file_mode());
-    trim_cache_part(all, settings().cache_max_bytes / kShareOfLimit);
+    const std::string text = json.dump(2) + "\n";
+    replace_file(file, {text}, cache_file_mode());
+    static constinit CacheRoom room;
+    room.take(all, settings().cache_max_bytes / kShareOfLimit, text.size());
     return file;
   } catch (const Error& error) {
     warn_once("tuning " + settings().cache_dir.string(),
