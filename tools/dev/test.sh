@@ -156,15 +156,13 @@ summarise() { summary+=$(printf '\n  %-16s %s' "$1" "$2${3:+: $3}"); }
 
 # run_tests [SUITE | full]
 run_tests() {
-  local all=("${usual_suites[@]}" "${slow_suites[@]}") suites suite outcome summary='' progress=''
+  local all=("${usual_suites[@]}" "${slow_suites[@]}") suites suite outcome summary='' progress
   local -A count=([passed]=0 [failed]=0 [skipped]=0)
   cd "$root"
   if (($# == 0)); then
     suites=("${usual_suites[@]}")
   elif [[ $1 == full ]]; then
     suites=("${all[@]}")
-    # The suites that have passed on this very tree, in a run that did not end well.
-    progress=build/passed-$(project_files . | xargs -d '\n' sha256sum | digest)
   elif declare -F "suite_$1" >/dev/null; then
     suites=("$1")
   else
@@ -172,16 +170,18 @@ run_tests() {
     exit 2
   fi
 
+  # The suites that have passed on this very tree, since the last `full` that ended well.
+  progress=build/passed-${CI:+ci-}$(project_files . | xargs -d '\n' sha256sum | digest)
   skip_note=$(mktemp)
   trap 'rm -f "$skip_note"' EXIT
   trap 'exit 130' INT # Also where a test runner catches the signal and merely fails.
   for suite in "${suites[@]}"; do
-    if [[ -n $progress ]] && grep -qsx "$suite" "$progress"; then
+    if [[ ${1:-} == full ]] && grep -qsx "$suite" "$progress"; then
       outcome=passed
       summarise "$suite" "passed before"
     else
       run_suite "$suite"
-      [[ -z $progress || $outcome != passed ]] || echo "$suite" >>"$progress"
+      [[ $outcome != passed ]] || echo "$suite" >>"$progress"
     fi
     count[$outcome]=$((count[$outcome] + 1))
   done
@@ -189,5 +189,5 @@ run_tests() {
   say "${count[passed]} passed, ${count[failed]} failed, ${count[skipped]} skipped$summary"
   ((count[failed] == 0 && count[passed] > 0)) || exit 1
   [[ -z ${CI:-} ]] || ((count[skipped] == 0)) || die "With CI set, a skip is a failure."
-  [[ -z $progress ]] || rm -f build/passed-*
+  [[ ${1:-} != full ]] || rm -f build/passed-*
 }

@@ -16,6 +16,21 @@ check_operators() {
   echo "${report##*$'\n'}"
 }
 
+# All of `gems check`. Compiling takes most of its time, so the cores share the operators.
+check_every_operator() {
+  local names jobs job share pids=() pid status=0
+  names=$(build/bin/gems ops --json | python3 -c \
+    'import json, sys; print(*(op["name"] for op in json.load(sys.stdin)), sep="\n")')
+  jobs=$(job_count)
+  for ((job = 1; job <= jobs; ++job)); do
+    mapfile -t share < <(sed -n "$job~${jobs}p" <<<"$names")
+    check_operators "${share[@]}" &
+    pids+=($!)
+  done
+  for pid in "${pids[@]}"; do wait "$pid" || status=$?; done
+  return "$status"
+}
+
 # run_corpus [MARKERS]
 run_corpus() { run_python_tests tests/triton/corpus tests/gpu/triton -m "${1:-}"; }
 

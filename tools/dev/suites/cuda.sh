@@ -104,9 +104,9 @@ suite_hip() {
 
 suite_hip_full() {
   prepare_simulated_tests gems_simulated_hip
-  TEST_ROCM=5 TEST_GPU_PAGEABLE=1 on_simulated_hip gfx90a check_operators --part 1/6
-  TEST_ROCM=6 on_simulated_hip gfx1100 check_operators --part 3/6
-  on_simulated_hip gfx942 check_operators --part 5/6
+  TEST_ROCM=5 TEST_GPU_PAGEABLE=1 on_simulated_hip gfx90a check_operators --part 1/3
+  TEST_ROCM=6 on_simulated_hip gfx1100 check_operators --part 2/3
+  on_simulated_hip gfx942 check_operators --part 3/3
   TEST_GPU_UNITS=304 GEMS_CHECK_BOUNDS=1 on_simulated_hip gfx942 check_operators --quick --part 6/10
   on_simulated_hip gfx90a test_kernels
   on_simulated_hip gfx1100 test_kernels

@@ -36,4 +36,8 @@ run_code_tests() {
 
 suite_gpu_code() { run_code_tests "not slow"; }
 
-suite_gpu_code_full() { run_code_tests slow; }
+suite_gpu_code_full() {
+  export TEST_CODE_RECORDS=$cache/gpu-code
+  mkdir -p "$TEST_CODE_RECORDS"
+  run_code_tests slow
+}

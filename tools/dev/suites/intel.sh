@@ -35,7 +35,7 @@ suite_opencl_full() {
   local size
   prepare_spirv_tests
   for size in 16 32 64; do
-    on_opencl "$size" check_operators --part $((size / 16))/16
+    on_opencl "$size" check_every_operator
     on_opencl "$size" run_corpus
     on_opencl "$size" run_random_programs "${size}00" 40
   done
@@ -61,7 +61,7 @@ suite_level_zero_full() {
   prepare_spirv_tests level_zero_test
   use_level_zero
   export GEMS_DEVICE=xpu:0
-  check_operators --part 3/16
+  check_every_operator
   run_language "not slow"
   run_random_programs 1400 20
 }
