@@ -105,17 +105,21 @@ def check_spirv(file, *_):
     return 0, ""
 
 
-def check_for_intel(file, arch, folder):
+def check_for_intel(file, arch, folder, *options):
+    """As the driver does, it builds a kernel that spills again, if half the threads will do."""
     check_spirv(file)
     ocloc = Path(os.environ["TEST_OCLOC"])
     report = run(
         ocloc, "compile", "-spirv_input", "-file", file.resolve(), "-device", arch, "--format",
-        "zebin", "-output", "kernel", "-output_no_suffix", "-out_dir", folder,
+        "zebin", "-output", "kernel", "-output_no_suffix", "-out_dir", folder, *options,
         cwd=folder, env=os.environ | {"LD_LIBRARY_PATH": str(ocloc.parent)},
     )  # fmt: skip
     require_defined(run(llvm("llvm-readelf"), "--symbols", folder / "kernel"))
     facts = (folder / "kernel").read_text(errors="replace")
     spilled = re.search(r"spilled (.*)", report)
+    threads = re.search(r"required_work_group_size: +\[ *(\d+)", facts)
+    if spilled and not options and threads and int(threads[1]) <= 512:
+        return check_for_intel(file, arch, folder, "-options", "-ze-opt-large-register-file")
     return max(numbers(r"grf_count: +(\d+)", facts)), f"{spilled[1]} registers" if spilled else ""
 
 

@@ -99,6 +99,23 @@ TEST(LevelZero, RunsSpirvOrSaysWhatIsWrongWithIt) {
               Fails(ErrorCode::unavailable, "INVALID_GROUP_SIZE_DIMENSION"));
 }
 
+TEST(LevelZero, BuildsAKernelThatSpillsWithMoreRegistersWhereItCan) {
+  const std::string code = spirv_of(kStoresValue);
+  const Device device = max();
+  const ScopedEnv level("GEMS_LOG", "info");
+  const auto said = [&](const char* spills, int threads) {
+    const ScopedEnv spilling("TEST_SPILLS", spills);
+    const CapturedLog log;
+    EXPECT_EQ(run_spirv(device, code, threads), 7);
+    return fmt::to_string(fmt::join(log.messages(), "\n"));
+  };
+  using testing::HasSubstr;
+  EXPECT_THAT(said("", 512), testing::Not(HasSubstr("register")));
+  EXPECT_THAT(said("yes", 512), HasSubstr("k spills 64 bytes, so it gets the large register file"));
+  EXPECT_THAT(said("yes", 1024), testing::Not(HasSubstr("register")));
+  EXPECT_THAT(said("anyway", 512), HasSubstr("There is no option -ze-opt-large-register-file"));
+}
+
 TEST(LevelZero, AllocatesMoreThanTheUsualLimitAndPastFourGibibytes) {
   constexpr std::int64_t kSize = std::int64_t{5} << 30;
   const Tensor large = Tensor::empty({kSize}, DType::u8, max());

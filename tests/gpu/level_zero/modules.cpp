@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <cstring>
 #include <sstream>
 
@@ -34,10 +35,20 @@ const OpenCl& opencl() {
   return started;
 }
 
+constexpr std::string_view kLargeRegisters = "-ze-opt-large-register-file";
+
+/// With TEST_SPILLS, kernels spill unless they have those. If it is "anyway", the option is
+/// unknown.
+std::string_view spilling() {
+  const char* value = std::getenv("TEST_SPILLS");
+  return value ? value : "";
+}
+
 /// Why the device's own compiler would refuse it. Empty if it would not.
 std::string objection_to(const Spirv& spirv, ze_device_handle_t device, const char* options) {
   std::istringstream words(options ? options : "");
   for (std::string option; words >> option;) {
+    if (option == kLargeRegisters && spilling() != "anyway") continue;
     if (option != "-ze-opt-greater-than-4GB-buffer-required" &&
         option != "-ze-fp32-correctly-rounded-divide-sqrt") {
       return "There is no option " + option;
@@ -74,7 +85,9 @@ ze_result_t create_module(ze_context_handle_t context, ze_device_handle_t device
   cl_program program = text.empty() ? build(*source, text) : nullptr;
   if (log) *log = new _ze_module_build_log_handle_t{{}, text};
   if (!program) return ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
-  *module = new _ze_module_handle_t{{}, context, device, *spirv, program};
+  const std::string_view options = source->pBuildFlags ? source->pBuildFlags : "";
+  const bool has_large_registers = options.find(kLargeRegisters) != std::string_view::npos;
+  *module = new _ze_module_handle_t{{}, context, device, *spirv, program, has_large_registers};
   return ZE_RESULT_SUCCESS;
 }
 
@@ -109,12 +122,19 @@ ze_result_t destroy_kernel(ze_kernel_handle_t kernel) {
   return destroy(kernel);
 }
 
+ze_result_t describe_kernel(ze_kernel_handle_t kernel, ze_kernel_properties_t* has) {
+  require(has->stype == ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES, "a kernel's properties have no type");
+  has->spillMemSize = spilling().empty() || kernel->module->has_large_registers ? 0 : 64;
+  return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t set_group(ze_kernel_handle_t kernel, std::uint32_t x, std::uint32_t y,
                       std::uint32_t z) {
   const std::array<std::size_t, 3> group{x, y, z};
   const auto& required = kernel->entry->group;
   const std::size_t items = group[0] * group[1] * group[2];
-  if (items == 0 || items > kLargestGroup || (required[0] != 0 && group != required)) {
+  const std::size_t most = kLargestGroup / (kernel->module->has_large_registers ? 2 : 1);
+  if (items == 0 || items > most || (required[0] != 0 && group != required)) {
     return ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION;
   }
   kernel->group = group;
@@ -189,6 +209,7 @@ void offer_modules(ze_dditable_t& table) {
   offer<destroy<_ze_module_build_log_handle_t>>(table.ModuleBuildLog.pfnDestroy);
   offer<create_kernel>(table.Kernel.pfnCreate);
   offer<destroy_kernel>(table.Kernel.pfnDestroy);
+  offer<describe_kernel>(table.Kernel.pfnGetProperties);
   offer<set_group>(table.Kernel.pfnSetGroupSize);
   offer<set_indirect>(table.Kernel.pfnSetIndirectAccess);
   offer<set_argument>(table.Kernel.pfnSetArgumentValue);

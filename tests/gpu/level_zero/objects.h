@@ -110,6 +110,7 @@ struct _ze_module_handle_t : gems::test::level_zero::Object {
   ze_device_handle_t device;
   gems::test::level_zero::Spirv spirv;
   cl_program program;
+  bool has_large_registers;
 };
 
 struct _ze_module_build_log_handle_t : gems::test::level_zero::Object {
