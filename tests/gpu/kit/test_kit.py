@@ -189,7 +189,7 @@ def test_a_step_that_fails_does_not_stop_the_others(kit, tmp_path):
 
 
 def test_cases_as_people_save_them(kit, tmp_path):
-    lines = ["\ufeffadd f32 8 8\r", "\r", "  # A comment\r", " mul\tf32  8 8 "]
+    lines = ["\ufeffadd f32 8 8\r", "\r", "  # A comment\r mul\tf32  8 8 "]
     run = Run(kit, tmp_path, "cpu:0", "--check", "silu", *NO_PYTHON, cases=lines)
     assert run.status == 0, run.text
     assert run.timed("gems") == ["add f32 8 8", "mul f32 8 8"]
