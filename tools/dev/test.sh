@@ -171,7 +171,10 @@ run_tests() {
   fi
 
   # The suites that have passed on this very tree, since the last `full` that ended well.
-  progress=build/passed-${CI:+ci-}$(project_files . | xargs -d '\n' sha256sum | digest)
+  progress=build/passed-$({
+    project_files . | xargs -d '\n' sha256sum
+    env | grep -E '^(CI=|PYTEST_|GTEST_|LIT_|TEST_)' | sort || true # These change what a suite runs.
+  } | digest)
   skip_note=$(mktemp)
   trap 'rm -f "$skip_note"' EXIT
   trap 'exit 130' INT # Also where a test runner catches the signal and merely fails.

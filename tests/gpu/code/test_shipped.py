@@ -15,7 +15,7 @@ from tests.gpu.code.checker import ARCHS, BUILD, check_all, run
 
 SAMPLES = sorted((Path(__file__).parents[2] / "ttir").glob("*.ttir"))
 
-# The shortfall that docs/gpu.md explains. It may only fall.
+# The shortfall that docs/gpu.md explains and counts.
 KERNELS_THAT_SPILL_SCALARS = {"amd": 19}
 
 
@@ -70,8 +70,10 @@ def distinct_jobs(vendor, folder):
 
 
 def digest_of_judges():
-    tools = [os.environ["TEST_PTXAS"], os.environ["TEST_OCLOC"], shutil.which("spirv-val")]
-    files = [BUILD / "bin/gems-compiler", checker.__file__, *tools]
+    files = [BUILD / "bin/gems-compiler", checker.__file__, os.environ["TEST_PTXAS"]]
+    files += [shutil.which("spirv-val"), checker.llvm("llvm-readelf"), checker.llvm("llvm-objdump")]
+    files += [Path(os.environ["TEST_OCLOC"]).with_name("libocloc.so")]
+    files += sorted(Path("/usr/lib").glob("*/libigc.so.1"))
     return digest(b"".join(Path(file).read_bytes() for file in files))
 
 
@@ -97,4 +99,4 @@ def test_every_kernel(vendor, tmp_path):
                 print(key, file=lines)
     known = [each for each in faults if re.fullmatch(r"\d+ SGPRs", each.spills)]
     require_none([each for each in faults if each not in known], len(jobs))
-    assert len(known) <= KERNELS_THAT_SPILL_SCALARS.get(vendor, 0), "\n".join(map(str, known))
+    assert len(known) == KERNELS_THAT_SPILL_SCALARS.get(vendor, 0), "\n".join(map(str, known))
