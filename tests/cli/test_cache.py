@@ -119,7 +119,7 @@ def test_cache_command_says_why_there_is_no_cache(gems):
     assert "GEMS_CACHE_TRUST" in warning
 
 
-def test_no_home_is_no_cause_for_a_warning_where_no_cache_is_wanted(gems):
+def test_no_home_is_no_cause_for_a_warning_where_no_cache_is_wanted(gems, x):
     homeless = {"HOME": None, "GEMS_CACHE_DIR": None}
     assert "Neither HOME nor" in gems.warned(*RUN, **homeless)[1]
     assert gems.json(*RUN, GEMS_CACHE_MAX_MB="0", **homeless)["kernels_compiled"] == 1
