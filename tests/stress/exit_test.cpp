@@ -9,6 +9,9 @@
 #include "tests/stress/mid_compile.h"
 #include "tests/stress/workload.h"
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): LeakSanitizer's.
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __lsan_do_leak_check();
+
 namespace gems::test {
 namespace {
 
@@ -30,6 +33,9 @@ TEST_F(Exit, WhileOtherThreadsLaunchCompileAndUnload) {
   const ScopedEnv few("GEMS_MAX_LOADED_KERNELS", "2");
   for (int round = 0; round < 20; ++round) {
     expect_clean_exit([&] {
+      // Now, and so not at the exit. There the search takes the loader's lock before its own, and
+      // deadlocks if one thread is in `dlopen` and another in the sanitizer's `pthread_create`.
+      if (__lsan_do_leak_check) __lsan_do_leak_check();
       const Busy busy;
       std::this_thread::sleep_for(std::chrono::milliseconds(round));
       std::exit(kStatus);
