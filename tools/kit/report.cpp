@@ -124,7 +124,7 @@ std::string details_of(const Json& step) {
 
 std::string step_text(const Json& step) {
   std::string line =
-      fmt::format("{:<12}{:<10}{:<12}{:<11}{:>3} s", text(step, "kind"), text(step, "device"),
+      fmt::format("{:<11} {:<9} {:<11} {:<11}{:>3} s", text(step, "kind"), text(step, "device"),
                   text(step, "subject"), text(step, "result"), step["seconds"].get<int>());
   if (step.contains("failures"))
     line += fmt::format("  {} passed, {} failed, {} skipped", step["passed"].get<int>(),

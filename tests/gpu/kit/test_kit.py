@@ -188,6 +188,11 @@ def test_a_step_that_fails_does_not_stop_the_others(kit, tmp_path):
     assert run.timed("gems") == ["add f32 8 8"]
 
 
+def test_a_long_name_stays_apart_from_the_next_column(kit, tmp_path):
+    run = Run(kit, tmp_path, "cpu:0", "--check", "no_such_operator", *NO_PYTHON, cases=[])
+    assert re.search(r"^check.* cpu:0 +no_such_operator failed", run.text, re.M), run.text
+
+
 def test_cases_as_people_save_them(kit, tmp_path):
     lines = ["\ufeffadd f32 8 8\r", "\r", "  # A comment\r mul\tf32  8 8 "]
     run = Run(kit, tmp_path, "cpu:0", "--check", "silu", *NO_PYTHON, cases=lines)
